@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """Something that a user gave us is wrong. The message is written for them, and is shown without a traceback."""

@@ -1,0 +1,16 @@
+"""What the readers make of a user's files."""
+
+from typing import Any
+
+import msgspec
+
+from scoring.objects.kinds import AnyObject
+
+
+class Inputs(msgspec.Struct, omit_defaults=True):
+    """Stripped of all that scheduling does not read, so it is safe to store."""
+
+    objects: list[AnyObject] = []  # each once, in input order, with manifests turned into the pods they would create
+    kinds: set[str] = set()  # the kinds that the files cover, including those known to have no objects
+    configuration: dict[str, Any] | None = None  # a KubeSchedulerConfiguration found among the files
+    notes: list[str] = []  # what the user should know about how the files were understood

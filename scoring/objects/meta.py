@@ -1,0 +1,59 @@
+"""What every Kubernetes object has."""
+
+from datetime import datetime
+from typing import Annotated, ClassVar
+
+import msgspec
+
+Labels = dict[str, str]
+Timestamp = Annotated[datetime, msgspec.Meta(tz=True)]
+Int32 = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
+
+
+class Part(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
+    """A piece of an object. Its fields are the allow-list: whatever is not declared is dropped on reading."""
+
+
+class OwnerReference(Part):
+    api_version: str = ""
+    kind: str = ""
+    name: str = ""
+    uid: str = ""
+    controller: bool = False
+
+
+class Metadata(Part):
+    name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    labels: Labels = {}
+    annotations: dict[str, str] = {}
+    owner_references: tuple[OwnerReference, ...] = ()
+    creation_timestamp: Timestamp | None = None
+    deletion_timestamp: Timestamp | None = None
+
+    @property
+    def controller(self) -> OwnerReference | None:
+        for owner in self.owner_references:
+            if owner.controller:
+                return owner
+        return None
+
+
+class Object(Part, tag_field="kind", tag=True):
+    """An API object. The class's name is its kind. Once it is in a cluster it is replaced, never changed."""
+
+    namespaced: ClassVar[bool] = False
+    api_version: ClassVar[str] = "v1"
+    plural: ClassVar[str]
+
+    metadata: Metadata
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__
+
+    @property
+    def key(self) -> str:
+        """`namespace/name`, or the bare name of a cluster-wide object."""
+        return f"{self.metadata.namespace}/{self.metadata.name}" if self.namespaced else self.metadata.name

@@ -1,0 +1,130 @@
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from scoring.objects.affinity import Affinity, Toleration, TopologySpreadConstraint
+from scoring.objects.meta import Int32, Labels, Object, Part, Timestamp
+from scoring.objects.quantity import ResourceList, check_resources
+from scoring.objects.volumes import Volume
+
+DEFAULT_SCHEDULER = "default-scheduler"
+
+Port = Annotated[int, Meta(ge=0, le=65535)]
+PreemptionPolicy = Literal["PreemptLowerPriority", "Never"]
+
+
+class Resources(Part):
+    requests: ResourceList = {}
+    limits: ResourceList = {}
+
+    def __post_init__(self) -> None:
+        check_resources("requests", self.requests)
+        check_resources("limits", self.limits)
+
+
+class ContainerPort(Part):
+    container_port: Port = 0
+    host_port: Port = 0
+    host_ip: str = field(default="", name="hostIP")
+    protocol: Literal["", "TCP", "UDP", "SCTP"] = "TCP"
+
+
+class Container(Part):
+    name: str = ""
+    image: str = ""
+    resources: Resources = field(default_factory=Resources)
+    ports: tuple[ContainerPort, ...] = ()
+    restart_policy: str = ""
+
+    @property
+    def is_sidecar(self) -> bool:
+        """Meaningful for init containers: a sidecar keeps running beside the regular ones."""
+        return self.restart_policy == "Always"
+
+
+class Named(Part):
+    name: str
+
+
+class PodSpec(Part):
+    containers: Annotated[tuple[Container, ...], Meta(min_length=1)]
+    init_containers: tuple[Container, ...] = ()
+    resources: Resources | None = None
+    overhead: ResourceList = {}
+    node_name: str = ""
+    node_selector: Labels = {}
+    affinity: Affinity = Affinity()
+    tolerations: tuple[Toleration, ...] = ()
+    topology_spread_constraints: tuple[TopologySpreadConstraint, ...] = ()
+    volumes: tuple[Volume, ...] = ()
+    scheduler_name: str = DEFAULT_SCHEDULER
+    priority: Int32 | None = None
+    priority_class_name: str = ""
+    preemption_policy: PreemptionPolicy | None = None
+    runtime_class_name: str = ""
+    host_network: bool = False
+    scheduling_gates: tuple[Named, ...] = ()
+    resource_claims: tuple[Named, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_resources("overhead", self.overhead)
+        # Every pod has a token volume with a random name, which would make no two specs equal.
+        self.volumes = tuple(volume for volume in self.volumes if volume.affects_scheduling)
+
+
+class PodCondition(Part):
+    type: str
+    status: str = ""
+    reason: str = ""
+    message: str = ""
+    last_transition_time: Timestamp | None = None
+
+
+class ContainerStatus(Part):
+    name: str
+    resources: Resources | None = None
+    allocated_resources: ResourceList = {}
+
+    def __post_init__(self) -> None:
+        check_resources("allocatedResources", self.allocated_resources)
+
+
+_CONDITIONS_READ = frozenset({"PodScheduled", "PodResizePending", "DisruptionTarget"})
+
+
+class PodStatus(Part):
+    phase: str = ""
+    nominated_node_name: str = ""
+    start_time: Timestamp | None = None
+    conditions: tuple[PodCondition, ...] = ()
+    container_statuses: tuple[ContainerStatus, ...] = ()
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.conditions = tuple(condition for condition in self.conditions if condition.type in _CONDITIONS_READ)
+
+    def condition(self, name: str) -> PodCondition | None:
+        return next((condition for condition in self.conditions if condition.type == name), None)
+
+
+class Pod(Object):
+    namespaced = True
+    plural = "pods"
+
+    spec: PodSpec
+    status: PodStatus = field(default_factory=PodStatus)
+
+    @property
+    def finished(self) -> bool:
+        return self.status.phase in ("Succeeded", "Failed")
+
+    @property
+    def workload(self) -> str:
+        """`Kind/name` of what a person would call the pod's owner, or empty for a bare pod."""
+        owner = self.metadata.controller
+        if owner is None:
+            return ""
+        revision = self.metadata.labels.get("pod-template-hash")
+        if owner.kind == "ReplicaSet" and revision and owner.name.endswith(f"-{revision}"):
+            return f"Deployment/{owner.name.removesuffix(f'-{revision}')}"
+        return f"{owner.kind}/{owner.name}"

@@ -1,0 +1,98 @@
+"""One attempt to place one pod."""
+
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from scoring.record.nodes import NodeResults
+
+Outcome = Literal["scheduled", "preempting", "unschedulable", "incomplete", "error"]
+Source = Literal["engine", "log"]
+
+
+class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The controls as they applied to one cycle."""
+
+    debug_scores: int = 0
+    debug_filters: bool = False
+    plugin_metrics_sample_percent: int = 100
+    percentage_of_nodes_to_score: int = 0  # 0 is adaptive
+    percentage_overridden: bool = False
+
+
+class Timings(msgspec.Struct, omit_defaults=True, gc=False):
+    """Nanoseconds, on the clock of the cycle's `source`."""
+
+    total: int
+    points: dict[str, int] = {}  # by extension point
+    plugins: dict[str, dict[str, int]] = {}  # by extension point, then by plugin; empty if not kept
+    sampled: bool = True  # whether the cycle is in the random sample that plugin percentiles rest on
+
+    def by_plugin(self) -> dict[str, int]:
+        totals: dict[str, int] = {}
+        for at_point in self.plugins.values():
+            for plugin, duration in at_point.items():
+                totals[plugin] = totals.get(plugin, 0) + duration
+        return totals
+
+
+class Victim(msgspec.Struct, array_like=True, gc=False):
+    pod: str
+    priority: int
+    violates_budget: bool
+
+
+class Candidate(msgspec.Struct, array_like=True, gc=False):
+    """A node on which evictions would make room, with the figures by which such nodes are compared."""
+
+    node: str
+    budget_violations: int
+    highest_priority: int
+    priority_sum: int
+    victim_count: int
+    earliest_start: float | None  # among the victims of highest priority; None if none of them has started
+
+
+class Preemption(msgspec.Struct, omit_defaults=True):
+    node: str
+    victims: list[Victim]
+    rule: str  # in words, what set `node` apart from the next best candidate
+    candidate_count: int
+    candidates: list[Candidate]  # the best few, best first
+
+
+class Observed(msgspec.Struct, omit_defaults=True):
+    """What really became of the pod, for a cycle that only looks on."""
+
+    node: str | None = None
+    message: str | None = None
+    original: bool = True  # False if the cluster has moved on since, so that this is today's view
+
+
+class Cycle(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """Everything about an attempt but the per-node arrays."""
+
+    number: int  # from 1 within a run
+    pod: str  # namespace/name
+    profile: str
+    outcome: Outcome
+    at: float  # seconds since the epoch
+    workload: str = ""
+    attempt: int = 1
+    node: str | None = None
+    message: str | None = None
+    evaluated: int = 0
+    feasible: int = 0
+    rejected_by: list[str] = []  # if no node fits: every plugin that was some node's first to fail
+    missing: list[str] = []  # if incomplete: what is missing, and how to supply it
+    preemption: Preemption | None = None
+    observed: Observed | None = None
+    outside: dict[str, Any] = {}  # by plugin: what it got from another system, so that explaining never calls out
+    source: Source = "engine"
+    timings: Timings | None = None
+    settings: Settings = Settings()
+
+
+class Record(NamedTuple):
+    cycle: Cycle
+    nodes: NodeResults

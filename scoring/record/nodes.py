@@ -1,0 +1,91 @@
+"""What a cycle found out about each node, as arrays."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.arrays import Indices, Ints, Mask
+
+Roster = tuple[str, ...]
+"""Node names. Cycles share one tuple until a node comes or goes, so `is` tells whether it has changed."""
+
+
+class Rejection(NamedTuple):
+    """One reason of one plugin, and every node to which it applies."""
+
+    plugin: str
+    reason: str
+    nodes: Mask
+    unresolvable: bool = False  # UnschedulableAndUnresolvable: evicting pods would not help
+
+
+class Verdict(NamedTuple):
+    """kube-scheduler's status for a rejected node: the first plugin that failed, with all of its reasons."""
+
+    plugin: str
+    reasons: tuple[str, ...]
+    unresolvable: bool
+
+
+def first_failures(rejections: Iterable[Rejection], among: Mask) -> Iterator[Rejection]:
+    """Leave each node with its first failing plugin only, which is where kube-scheduler stops."""
+    undecided = among
+    for _, group in itertools.groupby(rejections, key=lambda rejection: rejection.plugin):
+        reaching_plugin = undecided
+        for rejection in group:
+            nodes = rejection.nodes & reaching_plugin
+            if nodes.any():
+                yield rejection._replace(nodes=nodes)
+                undecided = undecided & ~nodes
+
+
+@dataclass(slots=True, eq=False)
+class NodeResults:
+    """Masks and indices refer to `roster`.
+
+    - `visited`: the nodes that the cycle reached. The rest were left out by sampling.
+    - `rejections`: every blocker of every node, visited or not, in filter order.
+    - `feasible`: the visited nodes that passed, ascending.
+    - `scores`: plugins × feasible nodes, normalised but not weighted. It has no rows if nothing was scored.
+    """
+
+    roster: Roster
+    visited: Mask
+    rejections: Sequence[Rejection] = ()
+    feasible: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    plugins: Sequence[str] = ()
+    weights: Sequence[int] = ()
+    scores: NDArray[np.integer[Any]] = field(default_factory=lambda: np.empty((0, 0), np.uint8))
+
+    def weighted(self) -> Ints:
+        """Plugins × feasible nodes, as kube-scheduler logs them."""
+        weights = np.array(self.weights, np.int64)
+        return weights[:, None] * self.scores.reshape(len(weights), len(self.feasible))
+
+    def totals(self) -> Ints:
+        """One for each feasible node."""
+        totals: Ints = self.weighted().sum(axis=0)
+        return totals
+
+    def ranking(self, winner: str | None = None) -> Indices:
+        """Positions in `feasible` from best to worst. `winner` goes first among its equals."""
+        others = self.feasible != (self.roster.index(winner) if winner in self.roster else -1)
+        return np.lexsort((others, -self.totals()))
+
+    def failures(self) -> list[Rejection]:
+        """The rejections as kube-scheduler saw them: visited nodes only, each under its first failing plugin."""
+        return list(first_failures(self.rejections, self.visited))
+
+    def verdicts(self) -> dict[str, Verdict]:
+        """By the name of each rejected node."""
+        verdicts: dict[str, Verdict] = {}
+        for plugin, reason, nodes, unresolvable in self.failures():
+            for index in np.flatnonzero(nodes).tolist():
+                name = self.roster[index]
+                earlier = verdicts.get(name, Verdict(plugin, (), False))
+                verdicts[name] = Verdict(plugin, (*earlier.reasons, reason), earlier.unresolvable or unresolvable)
+        return verdicts
