@@ -1,0 +1,71 @@
+"""Fixtures for the real services, and the rule for programs that are missing."""
+
+import contextlib
+import os
+
+import pytest
+
+from tests.support.controlplane import ControlPlane
+from tests.support.programs import MissingProgramError
+from tests.support.server import Server
+from tests.support.services import Postgres, Redis
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A test whose program is missing is skipped. In CI, where all are installed, any skip is a failure."""
+    report = yield
+    if call.excinfo and call.excinfo.errisinstance(MissingProgramError):
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), item.location[1], str(call.excinfo.value))
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may be skipped in CI: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture
+def control_plane():
+    with ControlPlane() as plane:
+        yield plane
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture
+def redis_url():
+    with Redis() as server:
+        yield server.url()
+
+
+@pytest.fixture(params=["embedded", "scaled"])
+def mode(request):
+    """Runs a test in both modes. For one, use `@pytest.mark.parametrize("mode", ["embedded"])`."""
+    return request.param
+
+
+@pytest.fixture
+def mode_settings(request, mode):
+    if mode == "embedded":
+        return {}
+    return {"DATABASE_URL": request.getfixturevalue("postgres_url"), "REDIS_URL": request.getfixturevalue("redis_url")}
+
+
+@pytest.fixture
+def serve(mode_settings, tmp_path):
+    """`serve(*arguments, **settings)` starts a `Server`, which stops when the test ends."""
+    with contextlib.ExitStack() as cleanup:
+
+        def start(*arguments, **settings):
+            return cleanup.enter_context(Server(tmp_path, *arguments, **mode_settings, **settings))
+
+        yield start

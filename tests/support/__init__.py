@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: real programs on loopback, and builders of Kubernetes objects."""

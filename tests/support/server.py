@@ -1,0 +1,80 @@
+"""A real `schedscope serve`, with a client of its HTTP interface."""
+
+import contextlib
+import http.client
+import json
+import os
+import re
+import secrets
+import signal
+
+from tests.support.processes import Process, free_port
+from tests.support.programs import program
+
+_OUR_SETTINGS = ("SCHEDSCOPE_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
+
+
+def clean_environment(**settings):
+    """This process's environment, with no setting of schedscope but those given."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OUR_SETTINGS)}
+    return inherited | {name: str(value) for name, value in settings.items()}
+
+
+class Server:
+    """A context manager. With DATABASE_URL and REDIS_URL among the settings it starts a worker too."""
+
+    def __init__(self, folder, *arguments, executable=None, **settings):
+        self.folder = folder
+        self.home = folder / "home"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.token = secrets.token_urlsafe(32)
+        self.environment = clean_environment(SCHEDSCOPE_HOME=self.home, SCHEDSCOPE_TOKEN=self.token, **settings)
+        self.workers = []
+        self._executable = executable or program("schedscope")
+        self._arguments = arguments
+
+    def __enter__(self):
+        with contextlib.ExitStack() as self._cleanup:
+            self.web = self._spawn("web", "serve", *self._arguments, "--port", self.port)
+            self.wait_until_healthy()
+            if "REDIS_URL" in self.environment:
+                self.start_worker()
+            self._cleanup = self._cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._cleanup.close()
+
+    def wait_until_healthy(self):
+        self.web.wait_until(lambda: self.request("GET", "/healthz")[0] == 200)
+
+    def start_worker(self):
+        self.workers.append(self._spawn(f"worker-{len(self.workers)}", "worker"))
+        return self.workers[-1]
+
+    @property
+    def sign_in_link(self):
+        """The link that `serve` printed."""
+        link = re.compile(rf"http://[\w.]+:{self.port}/\S+")
+        return self.web.wait_until(lambda: link.findall(self.web.output()))[-1]
+
+    def request(self, method, path, body=None, headers=None):
+        """Return the status and the text of the reply to a request by an admin."""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request(method, path, body, {"Authorization": f"Bearer {self.token}", **(headers or {})})
+            reply = connection.getresponse()
+            return reply.status, reply.read().decode()
+
+    def api(self, path, method="GET", body=None):
+        """Return the parsed reply to a request that must succeed."""
+        content = None if body is None else json.dumps(body)
+        status, text = self.request(method, path, content, {"Content-Type": "application/json"})
+        assert status < 300, f"{method} {path}: {status} {text}"
+        return json.loads(text) if text else None
+
+    def _spawn(self, name, *arguments):
+        command, log = [self._executable, *arguments], self.folder / f"{name}.log"
+        process = Process(command, log, stop_signal=signal.SIGTERM, env=self.environment, cwd=self.folder)
+        self._cleanup.callback(process.stop)
+        return process
