@@ -1,0 +1,197 @@
+"""The nodes as columns, in kube-scheduler's order."""
+
+import itertools
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from scoring.arrays import Floats, Indices, Ints, Mask
+from scoring.cluster.cache import Cache, CacheCounters
+from scoring.objects import quantity
+from scoring.objects.affinity import Toleration
+from scoring.objects.node import BETA_REGION, BETA_ZONE, REGION, ZONE, Node, Taint
+from scoring.objects.selectors import NodeRequirement, NodeSelector, NodeSelectorTerm
+
+_CACHE_BYTES = 256 * 2**20
+_INTEGER = re.compile(r"[+-]?\d{1,19}", re.A)
+
+
+@dataclass(frozen=True)
+class LabelColumn:
+    """One label key. Each value is a domain, numbered from 1; domain 0 holds the nodes without the key."""
+
+    domains: Indices
+    numbers: dict[str, int]
+
+    @cached_property
+    def present(self) -> Mask:
+        return self.domains > 0
+
+    @cached_property
+    def one_node_each(self) -> bool:
+        return len(self.numbers) == len(self.domains)
+
+    def where(self, values: Iterable[str]) -> Mask:
+        wanted = np.zeros(len(self.numbers) + 1, np.bool_)
+        wanted[[self.numbers[value] for value in values if value in self.numbers]] = True
+        return wanted[self.domains]
+
+    def sum_by_domain(self, by_node: Floats) -> Floats:
+        sums = np.bincount(self.domains, by_node, len(self.numbers) + 1)
+        return sums.astype(np.float64, copy=False)
+
+    def domain_totals(self, by_node: Floats) -> Floats:
+        """For each node, the sum over its domain; 0 for a node without the key."""
+        if self.one_node_each:
+            return by_node
+        sums = self.sum_by_domain(by_node)
+        sums[0] = 0
+        return sums.take(self.domains)
+
+
+@dataclass(frozen=True)
+class Allocatable:
+    """One resource, in scheduler units."""
+
+    amounts: Ints
+    smallest: int
+
+
+class NodeTable:
+    """Immutable: a change to any node makes a new table, and so a new generation of everything cached on it.
+
+    The arrays that it returns are shared. Never change one in place.
+    """
+
+    def __init__(self, nodes: Iterable[Node], counters: CacheCounters | None = None) -> None:
+        self.by_arrival = list(nodes)
+        self.nodes = _round_robin_over_zones(self.by_arrival)
+        self.names = tuple(node.metadata.name for node in self.nodes)
+        self.index = {name: index for index, name in enumerate(self.names)}
+        self.size = len(self.nodes)
+        self.everywhere: Mask = np.ones(self.size, np.bool_)
+        self.nowhere: Mask = ~self.everywhere
+        self.cached = Cache(self, counters or CacheCounters(), budget_bytes=_CACHE_BYTES, typical_bytes=8 * self.size)
+
+    def column(self, key: str) -> LabelColumn:
+        return self.cached(_label_column, key)
+
+    def allocatable(self, resource: str) -> Allocatable:
+        return self.cached(_allocatable, resource)
+
+    def named(self, names: Iterable[str]) -> Mask:
+        mask = self.nowhere.copy()
+        mask[[self.index[name] for name in names if name in self.index]] = True
+        return mask
+
+    def matching(self, labels: Mapping[str, str], required: NodeSelector | None) -> Mask:
+        """A pod's nodeSelector and required node affinity."""
+        return self.cached(_matching, tuple(labels.items()), required)
+
+    def matching_term(self, term: NodeSelectorTerm) -> Mask:
+        return self.cached(_matching_term, term)
+
+    def tolerated(self, tolerations: tuple[Toleration, ...]) -> Mask:
+        """The nodes with no NoSchedule or NoExecute taint that the tolerations leave out."""
+        return self.cached(_tolerated, tolerations)
+
+    @cached_property
+    def taints(self) -> dict[Taint, list[int]]:
+        """The nodes that carry each taint."""
+        carriers: dict[Taint, list[int]] = {}
+        for index, node in enumerate(self.nodes):
+            for taint in node.spec.taints:
+                carriers.setdefault(taint, []).append(index)
+        return carriers
+
+    def untolerated(self, tolerations: tuple[Toleration, ...], *effects: str) -> Ints:
+        """How many taints with these effects each node has that are not tolerated."""
+        counts = np.zeros(self.size, np.int64)
+        for taint in self.taints:
+            if taint.effect in effects and not tolerates(tolerations, taint):
+                counts[self.cached(_carriers, taint)] += 1
+        return counts
+
+
+def tolerates(tolerations: Iterable[Toleration], taint: Taint) -> bool:
+    return any(
+        toleration.effect in ("", taint.effect)
+        and toleration.key in ("", taint.key)
+        and (toleration.operator == "Exists" or (toleration.operator in ("", "Equal") and toleration.value == taint.value))
+        for toleration in tolerations
+    )
+
+
+def _round_robin_over_zones(nodes: list[Node]) -> list[Node]:
+    zones: dict[tuple[str, str], list[Node]] = {}
+    for node in nodes:
+        labels = node.metadata.labels
+        zone = labels.get(BETA_REGION, labels.get(REGION, "")), labels.get(BETA_ZONE, labels.get(ZONE, ""))
+        zones.setdefault(zone, []).append(node)
+    return [node for turn in itertools.zip_longest(*zones.values()) for node in turn if node is not None]
+
+
+def _label_column(table: NodeTable, key: str) -> LabelColumn:
+    numbers: dict[str, int] = {}
+    values = (node.metadata.labels.get(key) for node in table.nodes)
+    domains = [0 if value is None else numbers.setdefault(value, len(numbers) + 1) for value in values]
+    return LabelColumn(np.array(domains, np.intp), numbers)
+
+
+def _allocatable(table: NodeTable, resource: str) -> Allocatable:
+    amounts = [quantity.amount(resource, node.status.allocatable.get(resource, 0)) for node in table.nodes]
+    return Allocatable(np.array(amounts, np.int64), min(amounts, default=0))
+
+
+def _carriers(table: NodeTable, taint: Taint) -> Indices:
+    return np.array(table.taints[taint], np.intp)
+
+
+def _tolerated(table: NodeTable, tolerations: tuple[Toleration, ...]) -> Mask:
+    tolerated: Mask = table.untolerated(tolerations, "NoSchedule", "NoExecute") == 0
+    return tolerated
+
+
+def _matching(table: NodeTable, labels: tuple[tuple[str, str], ...], required: NodeSelector | None) -> Mask:
+    mask = table.everywhere
+    if required is not None:
+        mask = table.nowhere
+        for term in required.node_selector_terms:
+            mask = mask | table.matching_term(term)
+    for key, value in labels:
+        mask = mask & table.column(key).where([value])
+    return mask
+
+
+def _matching_term(table: NodeTable, term: NodeSelectorTerm) -> Mask:
+    mask = table.everywhere if term.match_expressions or term.match_fields else table.nowhere
+    for requirement in term.match_expressions:
+        mask = mask & table.cached(_meeting, requirement)
+    for field in term.match_fields:
+        named = table.named(field.values) if field.key == "metadata.name" else table.nowhere
+        mask = mask & (named if field.operator == "In" else ~named)
+    return mask
+
+
+def _meeting(table: NodeTable, requirement: NodeRequirement) -> Mask:
+    column = table.column(requirement.key)
+    match requirement.operator:
+        case "In":
+            return column.where(requirement.values)
+        case "NotIn":
+            return ~column.where(requirement.values)
+        case "Exists":
+            return column.present
+        case "DoesNotExist":
+            return ~column.present
+    bound, sign = requirement.values[0], 1 if requirement.operator == "Gt" else -1
+    if not _is_int64(bound):
+        return table.nowhere
+    return column.where(value for value in column.numbers if _is_int64(value) and sign * int(value) > sign * int(bound))
+
+
+def _is_int64(text: str) -> bool:
+    return bool(_INTEGER.fullmatch(text)) and -(2**63) <= int(text) < 2**63

@@ -1,0 +1,97 @@
+"""What a pod asks of its node, in the three ways that kube-scheduler adds it up."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from scoring.objects import quantity
+from scoring.objects.pod import Container, Pod
+from scoring.release import Release
+
+Amounts = dict[str, int]
+
+BASIC = ("cpu", "memory", "ephemeral-storage")
+
+# When scoring, a container that leaves a request out counts as 100m and 200 MiB. In thousandths.
+_ASSUMED: Amounts = {"cpu": 100, "memory": 200 * 2**20 * 1000}
+
+
+class Requests(NamedTuple):
+    """In scheduler units, leaving out what is zero."""
+
+    real: Amounts  # for filtering and for balance; includes one of the node's `pods`
+    scored_resident: Amounts  # what NodeResourcesFit scores a pod on a node as using
+    scored_incoming: Amounts  # …and the pod being placed, whose pod-level resources it overlooks
+
+
+def is_scalar(resource: str) -> bool:
+    return "/" in resource or resource.startswith(("hugepages-", "attachable-volumes-"))
+
+
+def pod_requests(pod: Pod, release: Release) -> Requests:
+    resized = resized_requests(pod) if release.in_place_resize else {}
+    pod_level = pod_level_requests(pod) if release.pod_level_resources else {}
+    real = _total(pod, resized, pod_level, assumed={})
+    incoming = resident = _total(pod, resized, {}, _ASSUMED)
+    if pod_level:
+        resident = _total(pod, resized, pod_level, {name: milli for name, milli in _ASSUMED.items() if name not in real})
+    return Requests({"pods": 1, **_in_units(real)}, _in_units(resident), _in_units(incoming))
+
+
+def pod_level_requests(pod: Pod) -> Amounts:
+    """In thousandths."""
+    requests = in_thousandths(pod.spec.resources.requests) if pod.spec.resources else {}
+    return {name: milli for name, milli in requests.items() if name in _ASSUMED or name.startswith("hugepages-")}
+
+
+def resized_requests(pod: Pod) -> dict[str, Amounts]:
+    """By container, in thousandths: while a resize is under way, the larger of the old and new requests holds."""
+    statuses = {status.name: status for status in (*pod.status.container_statuses, *pod.status.init_container_statuses)}
+    resized = {}
+    for container in (*pod.spec.containers, *(init for init in pod.spec.init_containers if init.is_sidecar)):
+        status = statuses.get(container.name)
+        if status and status.resources:
+            held = _larger(in_thousandths(status.resources.requests), in_thousandths(status.allocated_resources))
+            wanted = {} if resize_is_infeasible(pod) else in_thousandths(container.resources.requests)
+            resized[container.name] = _larger(held, wanted)
+    return resized
+
+
+def resize_is_infeasible(pod: Pod) -> bool:
+    condition = pod.status.condition("PodResizePending")
+    return condition is not None and condition.reason == "Infeasible"
+
+
+def in_thousandths(resources: Mapping[str, quantity.Quantity]) -> Amounts:
+    return {name: quantity.thousandths(value) for name, value in resources.items()}
+
+
+def _total(pod: Pod, resized: dict[str, Amounts], pod_level: Amounts, assumed: Amounts) -> Amounts:
+    """max(containers + sidecars, each init container + the sidecars before it), then pod-level, then overhead."""
+
+    def of(container: Container) -> Amounts:
+        return assumed | resized.get(container.name, in_thousandths(container.resources.requests))
+
+    running: Amounts = {}
+    starting: Amounts = {}
+    for container in pod.spec.init_containers:
+        if container.is_sidecar:
+            running = _plus(running, of(container))
+        else:
+            starting = _larger(starting, _plus(running, of(container)))
+    for container in pod.spec.containers:
+        running = _plus(running, of(container))
+    return _plus(_larger(running, starting) | pod_level, in_thousandths(pod.spec.overhead))
+
+
+def _plus(first: Amounts, second: Amounts) -> Amounts:
+    return first | {name: first.get(name, 0) + milli for name, milli in second.items()}
+
+
+def _larger(first: Amounts, second: Amounts) -> Amounts:
+    return first | {name: max(first.get(name, 0), milli) for name, milli in second.items()}
+
+
+def _in_units(amounts: Amounts) -> Amounts:
+    """In the order of kube-scheduler's reasons."""
+    names = (*BASIC, *sorted(filter(is_scalar, amounts)))
+    return {name: quantity.scheduler_units(name, amounts[name]) for name in names if amounts.get(name)}

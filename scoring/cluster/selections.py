@@ -1,0 +1,84 @@
+"""Which queries match which pods, and how many matches each node holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.arrays import Floats
+from scoring.cluster.cluster import Cluster, View
+from scoring.cluster.pods import Identity, Label, PodInfo
+from scoring.cluster.selectors import PodQuery
+
+_COUNTS_BYTES = 256 * 2**20
+
+
+@dataclass(slots=True, eq=False)
+class Selection:
+    query: PodQuery
+    number: int  # from 1, in order of first use
+    counts: Floats | None = None  # matching pods by node, once asked for; floats, as `bincount` sums those
+
+
+class Selections(View):
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__(cluster)
+        self.by_query: dict[PodQuery, Selection] = {}
+        self._by_label: dict[Label, list[Selection]] = {}
+        self._unanchored: list[Selection] = []
+        self._by_identity: dict[Identity, list[Selection]] = {}
+        self._counted: list[Selection] = []
+
+    def fill(self) -> None:
+        """Nothing is counted until it is asked for."""
+
+    def track(self, query: PodQuery) -> Selection:
+        selection = self.by_query.get(query)
+        if selection is None:
+            selection = self.by_query[query] = Selection(query, len(self.by_query) + 1)
+            anchor = self.cluster.identities.anchor(query.selector)
+            if anchor is None:
+                self._unanchored.append(selection)
+            for label in anchor or ():
+                self._by_label.setdefault(label, []).append(selection)
+            for identity in self.cluster.identities.having(anchor):
+                if identity in self._by_identity and self.cluster.matches(query, identity):
+                    self._by_identity[identity].append(selection)
+        return selection
+
+    def matching(self, identity: Identity) -> list[Selection]:
+        """The tracked queries that match."""
+        found = self._by_identity.get(identity)
+        if found is None:
+            anchored = [selection for label in identity.labels.items() for selection in self._by_label.get(label, ())]
+            found = [each for each in anchored + self._unanchored if self.cluster.matches(each.query, identity)]
+            self._by_identity[identity] = found
+        return found
+
+    def pods(self, query: PodQuery) -> list[PodInfo]:
+        """The matching pods that are on nodes."""
+        identities, known = self.cluster.identities, self.cluster.nodes.index
+        candidates = identities.having(identities.anchor(query.selector))
+        matching = [identity for identity in candidates if self.cluster.matches(query, identity)]
+        return [pod for identity in matching for pod in identity.pods.values() if pod.node in known]
+
+    def counts(self, query: PodQuery) -> Floats:
+        """Matching pods by node. The array is live: never change it."""
+        selection = self.track(query)
+        if selection.counts is not None:
+            self.cluster.counters.hits += 1
+            return selection.counts
+        self.cluster.counters.misses += 1
+        self.cluster.counters.writes += 1
+        nodes = self.cluster.nodes
+        counts = np.zeros(nodes.size)
+        np.add.at(counts, [nodes.index[pod.node] for pod in self.pods(query)], 1.0)
+        if len(self._counted) * counts.nbytes > _COUNTS_BYTES:
+            self._counted.pop(0).counts = None
+        selection.counts = counts
+        self._counted.append(selection)
+        return counts
+
+    def update(self, pod: PodInfo, node: int, sign: int) -> None:
+        for selection in self.matching(pod.identity):
+            if selection.counts is not None:
+                selection.counts[node] += sign

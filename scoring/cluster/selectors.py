@@ -1,0 +1,82 @@
+"""Label selectors in a form that can be hashed, combined and matched."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from scoring.objects.selectors import LabelSelector
+
+
+class Requirement(msgspec.Struct, frozen=True):
+    key: str
+    values: frozenset[str] | None  # None asks only that the key be there
+    negated: bool = False
+
+    def __str__(self) -> str:
+        if self.values is None:
+            return f"!{self.key}" if self.negated else self.key
+        if len(self.values) == 1:
+            return f"{self.key}{'!=' if self.negated else '='}{min(self.values)}"
+        return f"{self.key} {'notin' if self.negated else 'in'} ({','.join(sorted(self.values))})"
+
+
+class Selector(msgspec.Struct, frozen=True, cache_hash=True):
+    requirements: frozenset[Requirement] = frozenset()
+
+    @classmethod
+    def of(cls, selector: LabelSelector | None) -> "Selector":
+        """An absent selector matches nothing, and an empty one everything."""
+        if selector is None:
+            return NOTHING
+        expressions = frozenset(
+            Requirement(
+                expression.key,
+                frozenset(expression.values) if expression.values else None,
+                negated=expression.operator in ("NotIn", "DoesNotExist"),
+            )
+            for expression in selector.match_expressions
+        )
+        return cls.equal_to(selector.match_labels) & cls(expressions)
+
+    @classmethod
+    def equal_to(cls, labels: Mapping[str, str]) -> "Selector":
+        return cls(frozenset(Requirement(key, frozenset([value])) for key, value in labels.items()))
+
+    def __and__(self, other: "Selector") -> "Selector":
+        return Selector(self.requirements | other.requirements)
+
+    def __str__(self) -> str:
+        """As kubectl writes it."""
+        if self == NOTHING:
+            return "<none>"
+        return ",".join(sorted(map(str, self.requirements))) or "{}"
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        for requirement in self.requirements:
+            value = labels.get(requirement.key)
+            found = value is not None if requirement.values is None else value in requirement.values
+            if found == requirement.negated:
+                return False
+        return True
+
+
+EVERYTHING = Selector()
+NOTHING = Selector(frozenset([Requirement("", frozenset())]))
+
+
+class Scope(msgspec.Struct, frozen=True):
+    """The namespaces that are named, and those whose labels match."""
+
+    names: frozenset[str]
+    selector: Selector = NOTHING
+
+
+class PodQuery(msgspec.Struct, frozen=True, cache_hash=True):
+    """The pods that match the selector and lie in every scope."""
+
+    selector: Selector
+    scopes: frozenset[Scope]
+    includes_terminating: bool = True
+
+    def __and__(self, other: "PodQuery") -> "PodQuery":
+        return PodQuery(self.selector & other.selector, self.scopes | other.scopes)

@@ -1,0 +1,111 @@
+"""A pod's spec, parsed once for all the pods that share it."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from scoring.cluster import requests
+from scoring.cluster.selectors import PodQuery, Scope, Selector
+from scoring.objects.affinity import PodAffinity, PodAffinityTerm
+from scoring.objects.pod import Pod
+from scoring.release import Release
+
+ANY_ADDRESS = "0.0.0.0"
+
+_encode = msgspec.msgpack.Encoder().encode
+
+
+class HostPort(NamedTuple):
+    protocol: str
+    port: int
+    address: str
+
+
+class Term(NamedTuple):
+    """A pod affinity or anti-affinity term. A preferred anti-affinity term has a negative weight."""
+
+    query: PodQuery
+    topology_key: str
+    weight: int = 1
+
+
+class Terms(NamedTuple):
+    affinity: tuple[Term, ...]
+    anti_affinity: tuple[Term, ...]
+    preferred: tuple[Term, ...]
+
+
+class Shape:
+    """Each part is worked out on first use, from the first pod seen with this shape."""
+
+    def __init__(self, example: Pod, release: Release) -> None:
+        self._example = example
+        self._release = release
+
+    @staticmethod
+    def key(pod: Pod) -> bytes:
+        spec, status = pod.spec, pod.status
+        read = (spec.containers, spec.init_containers, spec.resources, spec.overhead)
+        affinity = (pod.metadata.namespace, spec.affinity.pod_affinity, spec.affinity.pod_anti_affinity)
+        resize = status.container_statuses and (
+            status.container_statuses,
+            status.init_container_statuses,
+            requests.resize_is_infeasible(pod),
+        )
+        return _encode((read, affinity, resize or status.init_container_statuses))
+
+    @cached_property
+    def requests(self) -> requests.Requests:
+        return requests.pod_requests(self._example, self._release)
+
+    @cached_property
+    def host_ports(self) -> tuple[HostPort, ...]:
+        spec = self._example.spec
+        sidecars = [init for init in spec.init_containers if init.is_sidecar and self._release.sidecar_ports]
+        return tuple(
+            HostPort(port.protocol or "TCP", port.host_port, port.host_ip or ANY_ADDRESS)
+            for container in (*sidecars, *spec.containers)
+            for port in container.ports
+            if port.host_port
+        )
+
+    @cached_property
+    def images(self) -> tuple[str, ...]:
+        spec = self._example.spec
+        return tuple(container.image for container in (*spec.init_containers, *spec.containers))
+
+    @cached_property
+    def terms(self) -> Terms:
+        """As they bear on other pods, once this one is on a node."""
+        affinity = self._example.spec.affinity
+        return Terms(
+            tuple(self._term(term) for term in affinity.pod_affinity.required),
+            tuple(self._term(term) for term in affinity.pod_anti_affinity.required),
+            (*self._preferred(affinity.pod_affinity, 1), *self._preferred(affinity.pod_anti_affinity, -1)),
+        )
+
+    @cached_property
+    def incoming_terms(self) -> Terms:
+        """As they bear on this pod's own placement.
+
+        kube-scheduler also tries an incoming pod's namespace selector on an empty set of labels, so one made only of
+        NotIn and DoesNotExist covers every namespace.
+        """
+        if not self._release.negative_namespace_selector_covers_all:
+            return self.terms
+        return Terms(*(tuple(map(_widened, terms)) for terms in self.terms))
+
+    def _preferred(self, affinity: PodAffinity, sign: int) -> list[Term]:
+        return [self._term(weighted.pod_affinity_term, sign * weighted.weight) for weighted in affinity.preferred]
+
+    def _term(self, term: PodAffinityTerm, weight: int = 1) -> Term:
+        own_namespace = not term.namespaces and term.namespace_selector is None
+        names = [self._example.metadata.namespace] if own_namespace else term.namespaces
+        scope = Scope(frozenset(names), Selector.of(term.namespace_selector))
+        return Term(PodQuery(Selector.of(term.label_selector), frozenset([scope])), term.topology_key, weight)
+
+
+def _widened(term: Term) -> Term:
+    scopes = frozenset(scope for scope in term.query.scopes if not scope.selector.matches({}))
+    return term._replace(query=PodQuery(term.query.selector, scopes))

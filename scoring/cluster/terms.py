@@ -1,0 +1,87 @@
+"""The affinity terms of the pods on nodes, as flat arrays, so that their pull on a new pod is one `bincount`."""
+
+import numpy as np
+
+from scoring.arrays import Floats, Indices
+from scoring.cluster.cluster import Cluster, View
+from scoring.cluster.pods import Identity, PodInfo
+from scoring.cluster.selections import Selections
+from scoring.cluster.shape import Term
+
+
+class Ledger:
+    """Terms of one sort. There is a row for each distinct (query, domain, weight); a vacant row has query 0."""
+
+    def __init__(self, cluster: Cluster, selections: Selections) -> None:
+        self._cluster = cluster
+        self._selections = selections
+        self._domains_by_key: dict[str, Indices] = {}  # by node; numbered across all keys, 0 where the key is missing
+        self._domain_count = 1
+        self._rows: dict[tuple[int, int, int], int] = {}
+        self._vacant: list[int] = []
+        self._queries = np.zeros(0, np.intp)
+        self._domains = np.zeros(0, np.intp)
+        self._weights = np.zeros(0)  # the weight × the number of pods
+
+    def update(self, term: Term, node: int, sign: int) -> None:
+        domain = int(self._domains_of(term.topology_key)[node])
+        if not domain:
+            return
+        key = (self._selections.track(term.query).number, domain, term.weight)
+        row = self._rows.get(key)
+        if row is None:
+            row = self._rows[key] = self._vacant_row()
+            self._queries[row], self._domains[row] = key[0], domain
+        self._weights[row] += sign * term.weight
+        if not self._weights[row]:
+            self._queries[row] = 0
+            self._vacant.append(self._rows.pop(key))
+
+    def pull(self, identity: Identity, nodes: Indices | slice) -> Floats | None:
+        """For each of the nodes, the summed weights of the terms in its domains that match. None if no term does."""
+        if not self._rows or not (matching := self._selections.matching(identity)):
+            return None
+        matches = np.zeros(len(self._selections.by_query) + 1, np.bool_)
+        matches[[selection.number for selection in matching]] = True
+        rows = matches.take(self._queries).nonzero()[0]
+        if not len(rows):
+            return None
+        by_domain = np.bincount(self._domains.take(rows), self._weights.take(rows), self._domain_count)
+        first, *others = [by_domain.take(domains[nodes]) for domains in self._domains_by_key.values()]
+        return sum(others, first).astype(np.float64, copy=False)
+
+    def _domains_of(self, topology_key: str) -> Indices:
+        domains = self._domains_by_key.get(topology_key)
+        if domains is None:
+            column = self._cluster.nodes.column(topology_key)
+            domains = self._domains_by_key[topology_key] = (column.domains + self._domain_count - 1) * column.present
+            self._domain_count += len(column.numbers)
+        return domains
+
+    def _vacant_row(self) -> int:
+        if not self._vacant:
+            size = len(self._queries)
+            extra = 64 + size // 4
+            self._queries = np.pad(self._queries, (0, extra))
+            self._domains = np.pad(self._domains, (0, extra))
+            self._weights = np.pad(self._weights, (0, extra))
+            self._vacant = list(range(size, size + extra))
+        return self._vacant.pop()
+
+
+class ResidentTerms(View):
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__(cluster)
+        selections = cluster.view(Selections)
+        self.affinity = Ledger(cluster, selections)
+        self.anti_affinity = Ledger(cluster, selections)
+        self.preferred = Ledger(cluster, selections)
+
+    def update(self, pod: PodInfo, node: int, sign: int) -> None:
+        terms = pod.shape.terms
+        for term in terms.affinity:
+            self.affinity.update(term, node, sign)
+        for term in terms.anti_affinity:
+            self.anti_affinity.update(term, node, sign)
+        for term in terms.preferred:
+            self.preferred.update(term, node, sign)

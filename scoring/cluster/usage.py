@@ -1,0 +1,36 @@
+import numpy as np
+
+from scoring.arrays import Ints
+from scoring.cluster.cluster import Cluster, View
+from scoring.cluster.pods import PodInfo
+
+_SCORED_DIFFERENTLY = ("cpu", "memory")
+
+
+class Usage(View):
+    """What each node has left of each resource, in scheduler units. An overcommitted node has less than nothing."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__(cluster)
+        self._free: dict[str, Ints] = {}
+        self._free_when_scoring = {resource: self._allocatable(resource) for resource in _SCORED_DIFFERENTLY}
+
+    def free(self, resource: str) -> Ints:
+        free = self._free.get(resource)
+        if free is None:
+            free = self._free[resource] = self._allocatable(resource)
+        return free
+
+    def free_when_scoring(self, resource: str) -> Ints:
+        """As NodeResourcesFit scores it, where a container with no request still counts for something."""
+        return self._free_when_scoring[resource] if resource in _SCORED_DIFFERENTLY else self.free(resource)
+
+    def update(self, pod: PodInfo, node: int, sign: int) -> None:
+        requests = pod.shape.requests
+        for resource, amount in requests.real.items():
+            self.free(resource)[node] -= sign * amount
+        for resource, free in self._free_when_scoring.items():
+            free[node] -= sign * requests.scored_resident.get(resource, 0)
+
+    def _allocatable(self, resource: str) -> Ints:
+        return np.array(self.cluster.nodes.allocatable(resource).amounts)
