@@ -1,0 +1,80 @@
+"""Finds a KubeSchedulerConfiguration in the forms that it comes in. `scoring.config` interprets it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from scoring.objects.pod import DEFAULT_SCHEDULER
+from scoring.readers.documents import parse_documents, without_nulls
+from scoring.readers.pieces import Piece
+
+KIND = "KubeSchedulerConfiguration"
+_HEADER = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": KIND}
+_NAMES_THE_KIND = re.compile(rf"""(^|[{{,] *)["']?kind["']?: *["']?{KIND}|^ +"kind": *"{KIND}""", re.M)
+_FIRST_WORD = re.compile(r"^(?:[A-Z]+(?![a-z])|[A-Z])")
+
+
+class Found(NamedTuple):
+    fields: dict[str, Any]
+    source: str
+    in_config_map: bool = False
+
+
+def plain(data: msgspec.Raw, source: str) -> Iterator[Found]:
+    """From a file of its own, the simulator's export or /configz. The last two may leave out the kind."""
+    fields = without_nulls(msgspec.json.decode(data))
+    if isinstance(fields, dict) and fields:
+        if "Profiles" in fields and "kind" not in fields:
+            fields = _with_ordinary_keys(fields)
+        fields = _HEADER | {key: value for key, value in fields.items() if value or key not in _HEADER}
+        _drop_private_keys(fields)
+        yield Found(fields, source)
+
+
+def in_config_map(data: msgspec.Raw, source: str) -> Iterator[Found]:
+    match msgspec.json.decode(data):
+        case {"metadata": {"name": name}, "data": dict(entries)}:
+            texts = [text for text in entries.values() if isinstance(text, str) and KIND in text]
+        case _:
+            return
+    for text in filter(_NAMES_THE_KIND.search, texts):
+        for document in parse_documents(Piece(bytearray(text.encode()), 0)):
+            match msgspec.json.decode(document):
+                case {"kind": "KubeSchedulerConfiguration"}:
+                    for found in plain(document, f"ConfigMap {name} in {source}"):
+                        yield found._replace(in_config_map=True)
+
+
+def choose(candidates: list[Found]) -> tuple[Found, list[Found]]:
+    """The one to use and those that differ from it. A file of its own leads, then the default scheduler's."""
+    chosen = min(candidates, key=lambda found: (found.in_config_map, not _serves_default_scheduler(found.fields)))
+    return chosen, [found for found in candidates if found.fields != chosen.fields]
+
+
+def _serves_default_scheduler(fields: dict[str, Any]) -> bool:
+    names = [profile.get("schedulerName", DEFAULT_SCHEDULER) for profile in _mappings(fields, "profiles")]
+    return not names or DEFAULT_SCHEDULER in names
+
+
+def _with_ordinary_keys(value: Any) -> Any:
+    """/configz prints Go's field names: `MultiPoint`, `URLPrefix`, `QPS`."""
+    if isinstance(value, list):
+        return [_with_ordinary_keys(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        _FIRST_WORD.sub(lambda word: word[0].lower(), key): _with_ordinary_keys(item) for key, item in value.items()
+    }
+
+
+def _drop_private_keys(fields: dict[str, Any]) -> None:
+    for extender in _mappings(fields, "extenders"):
+        if isinstance(tls := extender.get("tlsConfig"), dict):
+            tls.pop("keyData", None)
+
+
+def _mappings(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    items = fields.get(key)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -1,0 +1,33 @@
+"""What is particular to `kubectl cluster-info dump`: container logs among the lists, and missing namespaces."""
+
+import re
+from collections.abc import Iterator
+from typing import TextIO
+
+_CHUNK = 2**18
+_LOG_START = re.compile(rb"^==== START (logs for container \S+ of pod \S+ ====)$", re.M)
+
+
+def chunks_without_logs(file: TextIO) -> Iterator[bytes]:
+    """The text in UTF-8, with each log blanked so that lines keep their numbers."""
+    end_marker = b""
+    while chunk := (file.read(_CHUNK) + file.readline(_CHUNK)).encode():
+        position = 0
+        while position < len(chunk):
+            if end_marker:
+                found = chunk.find(end_marker, position)
+                end = found + len(end_marker) if found >= 0 else len(chunk)
+                yield b"\n" * chunk.count(b"\n", position, end)
+                end_marker = b"" if found >= 0 else end_marker
+            elif start := _next_log(chunk, position):
+                yield chunk[position : start.start()]
+                end, end_marker = start.end(), b"==== END " + start[1]
+            else:
+                yield chunk[position:]
+                end = len(chunk)
+            position = end
+
+
+def _next_log(chunk: bytes, position: int) -> re.Match[bytes] | None:
+    found = chunk.find(b"==== START logs for container ", position)  # far quicker than the pattern
+    return _LOG_START.search(chunk, found) if found >= 0 else None

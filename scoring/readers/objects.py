@@ -1,0 +1,95 @@
+"""Decodes one object's JSON straight into its struct. Files, list pages and watch events all come through here."""
+
+import functools
+import re
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+import msgspec
+
+from scoring.errors import InputError
+from scoring.objects.kinds import drop_unread_annotations
+from scoring.objects.meta import Object
+from scoring.readers.documents import without_nulls
+
+Kind = TypeVar("Kind", bound=Object)
+Json = msgspec.Raw | bytes
+
+_TYPE_NAMES = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false"}
+_TYPE_NAMES |= {"object": "a mapping", "array": "a list", "datetime": "a time"}
+
+
+def parse_object(
+    data: Json, kind: type[Kind], *, namespace: str = "default", annotations: Collection[str] = ()
+) -> Kind:
+    """The object with only what scheduling reads, plus the given annotations. Its JSON need not name its kind."""
+    try:
+        item: Kind = _decoder(kind).decode(data)
+    except msgspec.ValidationError:
+        item = _parse_untidy(data, kind)
+    metadata = item.metadata
+    if not metadata.name:
+        metadata.name = _generated_name(data, kind)
+    metadata.namespace = (metadata.namespace or namespace) if kind.namespaced else ""
+    drop_unread_annotations(item, annotations)
+    return item
+
+
+@functools.cache
+def _decoder(kind: type[Object]) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(kind)
+
+
+def _parse_untidy(data: Json, kind: type[Kind]) -> Kind:
+    """Try again without the nulls that templates leave behind, and name whatever is still wrong."""
+    try:
+        fields = without_nulls(msgspec.json.decode(data))
+    except msgspec.ValidationError as error:  # a number too large for any field
+        raise InputError(f"{kind.__name__}: {_problem(str(error))}") from None
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{_title(fields, kind)}: {_problem(str(error))}") from None
+
+
+def _generated_name(data: Json, kind: type[Object]) -> str:
+    """What stands in for the API server's random suffix depends on the object alone, so runs repeat."""
+    import hashlib
+
+    fields = msgspec.json.decode(data)
+    prefix = fields["metadata"].get("generateName")
+    if not prefix or not isinstance(prefix, str):
+        raise InputError(f"{kind.__name__}: metadata.name: is missing")
+    return prefix + hashlib.sha256(msgspec.json.encode(fields, order="sorted")).hexdigest()[:5]
+
+
+def _title(fields: Any, kind: type[Object]) -> str:
+    metadata = fields.get("metadata") if isinstance(fields, dict) else None
+    if not isinstance(metadata, dict):
+        return kind.__name__
+    parts = [metadata.get("namespace"), metadata.get("name")]
+    name = "/".join(part[:253] for part in parts if part and isinstance(part, str))
+    return f"{kind.__name__} {name}".rstrip()
+
+
+def _problem(error: str) -> str:
+    """msgspec's message, as `path.to.field: what is wrong`."""
+    problem, _, path = error.rpartition(" - at `$") if " - at `$" in error else (error, "", "")
+    steps = [path.strip(".`").replace("[...]", "")]
+    if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
+        steps.append(missing[1])
+        problem = "is missing"
+    elif own := re.fullmatch(r"([a-z]\S*): (.*)", problem, re.S):  # from a struct's own check
+        steps.append(own[1])
+        problem = own[2]
+    elif problem.startswith("Invalid enum value"):
+        problem = f"{problem.removeprefix('Invalid enum value ')} is not an allowed value"
+    elif problem.startswith("Expected"):
+        quotable = re.fullmatch(r"Expected `str`, got `(int|float|bool)`", problem)
+        problem = re.sub(r"`([\w |]+)`", _in_words, problem).replace("Expected", "expected")
+        problem += "; put the value in quotes" if quotable else ""
+    return ": ".join(filter(None, [".".join(filter(None, steps))[:300], problem[:200]]))
+
+
+def _in_words(types: re.Match[str]) -> str:
+    return " or ".join(_TYPE_NAMES.get(name, name) for name in types[1].split(" | ") if name != "null")
