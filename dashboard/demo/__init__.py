@@ -1,0 +1,1 @@
+"""A generated cluster whose pods keep arriving and leaving."""
