@@ -1,0 +1,1 @@
+"""The pages: server-rendered shells that the modules in static/js fill in."""

@@ -1,0 +1,60 @@
+// The controls. A panel is { element, controls(controls), runs(runs) }; either method may be left out.
+
+import { loadingState, panel } from "../lib/components.js";
+import { byId, fill } from "../lib/dom.js";
+import { follow } from "../lib/stream.js";
+import { debugInputs, percentInput, saveControls, setting } from "./inputs.js";
+import { overridesPanel } from "./overrides-panel.js";
+import { ProfilePercents } from "./profile-percents.js";
+
+function debugPanel() {
+  const { scores, filters, show } = debugInputs();
+  const element = panel(
+    {
+      id: "debugging",
+      title: "Debug lines",
+      note: "in Koordinator’s format, in the worker’s log and on the live page",
+    },
+    setting("Debug scores", "Log a table of this many of the best nodes for each pod. 0 is off.", scores),
+    setting("Debug filters", "Log a line for each node that a filter rejects.", filters),
+  );
+  return { element, controls: show };
+}
+
+function samplingPanel() {
+  const overall = percentInput({ required: true }, (percent) =>
+    saveControls({ plugin_metrics_sample_percent: percent }),
+  );
+  const byProfile = new ProfilePercents((map) => saveControls({ plugin_metrics_sample_percent_by_profile: map }));
+  let profiles = [];
+  let percents = {};
+  const help = "The share of cycles in which each plugin is timed. Whole cycles are always timed.";
+  const heading = { id: "sampling", title: "Plugin timings", note: "pluginMetricsSamplePercent" };
+  return {
+    element: panel(heading, setting("Cycles to time", help, overall.element, "%"), byProfile.element),
+    controls(controls) {
+      percents = controls.plugin_metrics_sample_percent_by_profile;
+      overall.show(controls.plugin_metrics_sample_percent);
+      byProfile.show(profiles, percents);
+    },
+    runs(runs) {
+      profiles = runs.flatMap((run) => run.profiles);
+      byProfile.show(profiles, percents);
+    },
+  };
+}
+
+const panels = [debugPanel(), samplingPanel(), overridesPanel()];
+
+fill(byId("view"), loadingState());
+follow(() => "/ws/runs", {
+  runs: ({ items }) => panels.forEach((part) => part.runs?.(items)),
+  controls({ controls }) {
+    panels.forEach((part) => part.controls?.(controls));
+    if (!panels[0].element.isConnected)
+      fill(
+        byId("view"),
+        panels.map(({ element }) => element),
+      );
+  },
+});

@@ -1,0 +1,31 @@
+// The buttons at the top of a cycle's page.
+
+import { get } from "../lib/api.js";
+import { el } from "../lib/dom.js";
+import { copyButton } from "../lib/feedback.js";
+import { answer, cycleUrl, whose } from "./words.js";
+
+export function cycleActions(result) {
+  const { cycle, run } = result;
+  return [
+    run && cycle.number > run.first_cycle && neighbour(cycle.id - 1, "← Previous", "["),
+    run && cycle.number < run.cycles && neighbour(cycle.id + 1, "Next →", "]"),
+    run && copyButton("Copy as Markdown", () => markdown(result)),
+    copyButton("Copy link", () => location.href),
+  ];
+}
+
+function neighbour(id, label, key) {
+  return el("a.button.quiet", { href: cycleUrl(id), "aria-keyshortcuts": key, title: `Key: ${key}` }, label);
+}
+
+async function markdown({ cycle, scored }) {
+  const parts = [
+    el("p", answer(cycle, scored)).textContent,
+    cycle.message,
+    ...cycle.missing,
+    (await get(`/api/cycles/${cycle.id}/markdown`)).trim(),
+    `From ${whose(cycle.source)}: ${location.href}`,
+  ];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}

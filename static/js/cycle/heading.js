@@ -1,0 +1,47 @@
+// The top of a cycle's page: the answer, and what qualifies it.
+
+import { badge, bullets, notice } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+import { count, dateTime, number } from "../lib/format.js";
+import { runCyclesUrl, runUrl } from "../runs/words.js";
+import { cycleActions } from "./actions.js";
+import { answer, isTodaysView, outcomeBadge, whose } from "./words.js";
+
+export function heading(result) {
+  const { cycle, scored, settings } = result;
+  const override = settings.percentage_overridden && badge("percentageOfNodesToScore overridden", "warn");
+  return el(
+    "div.page-head",
+    el("div.row", breadcrumbs(result), outcomeBadge(cycle), override, el("div.row.push", cycleActions(result))),
+    el("h1", answer(cycle, scored)),
+    el("p.muted", context(result).filter(Boolean).join(" · ")),
+    caveats(cycle),
+    cycle.message && el("pre", cycle.message),
+  );
+}
+
+function breadcrumbs({ cycle, run }) {
+  const parents = run && [el("a", { href: runUrl(run) }, run.name), el("a", { href: runCyclesUrl(run) }, "Cycles")];
+  return el("nav.breadcrumbs", { "aria-label": "Breadcrumbs" }, parents, el("span", number(cycle.number)));
+}
+
+function context({ cycle, node_count, unsampled }) {
+  const untried = unsampled.length ? `; ${number(unsampled.length)} were not tried` : "";
+  return [
+    cycle.evaluated > 0 && `${number(cycle.feasible)} of ${count(node_count, "node")} passed the filters${untried}`,
+    cycle.attempt > 1 && `Attempt ${number(cycle.attempt)}`,
+    dateTime(cycle.at),
+    `From ${whose(cycle.source)}`,
+  ];
+}
+
+function caveats(cycle) {
+  const incomplete = "No node is claimed and none is refused. Below is what could be computed without this:";
+  const today =
+    " The pod is scored against the cluster as it is now, without the pod itself. " +
+    "The cluster has changed since it was placed, so another node may well rank higher.";
+  return [
+    cycle.outcome === "incomplete" && notice("warn", el("strong", incomplete), bullets(cycle.missing)),
+    isTodaysView(cycle) && notice("info", el("strong", "This is today’s view, not the original decision."), today),
+  ];
+}

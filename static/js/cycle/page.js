@@ -1,0 +1,21 @@
+// A cycle's page. A panel is a function from the cycle's result to an element, or to null if it has nothing to say.
+
+import { byId, el, fill } from "../lib/dom.js";
+import { pageData } from "../lib/page.js";
+import { attemptsPanel } from "./attempts-panel.js";
+import { heading } from "./heading.js";
+import { nodesPanel } from "./nodes-panel.js";
+import { candidatesPanel, victimsPanel } from "./preemption-panel.js";
+import { rejectionsPanel } from "./rejections-panel.js";
+import { settingsPanel } from "./settings-panel.js";
+import { timingsPanel } from "./timings-panel.js";
+
+// What /api/cycles/ID/nodes returns, and the run, which is null for a reader who may see only this cycle.
+const result = { ...pageData("result-data"), run: pageData("run-data") };
+
+const evidence = result.cycle.feasible ? [nodesPanel, rejectionsPanel] : [rejectionsPanel, nodesPanel];
+const panels = [heading, victimsPanel, candidatesPanel, ...evidence, attemptsPanel];
+const sideBySide = [timingsPanel, settingsPanel];
+
+const render = (panel) => panel(result);
+fill(byId("view"), panels.map(render), el("div.columns.top", sideBySide.map(render)));

@@ -1,0 +1,47 @@
+// The pods that a preemption evicts, and how their node was chosen.
+
+import { badge, panel } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+import { count, dateTime, number } from "../lib/format.js";
+import { table } from "../lib/table.js";
+
+const VICTIM_COLUMNS = [
+  { title: "Pod", kind: "wrap", cell: (victim) => victim.pod },
+  { title: "Priority", kind: "number", cell: (victim) => number(victim.priority) },
+  {
+    title: "Disruption budget",
+    cell: (victim) => (victim.violates_budget ? badge("Violated", "bad") : "Not violated"),
+  },
+];
+
+// In the order in which kube-scheduler compares them.
+const CANDIDATE_COLUMNS = [
+  { title: "Node", cell: (candidate) => candidate.node },
+  { title: "Budget violations", kind: "number", cell: (candidate) => number(candidate.budget_violations) },
+  { title: "Highest priority", kind: "number", cell: (candidate) => number(candidate.highest_priority) },
+  { title: "Sum of priorities", kind: "number", cell: (candidate) => number(candidate.priority_sum) },
+  { title: "Victims", kind: "number", cell: (candidate) => number(candidate.victim_count) },
+  { title: "Earliest start", cell: ({ earliest_start: start }) => (start === null ? "Not started" : dateTime(start)) },
+];
+
+export function victimsPanel({ preemption }) {
+  if (!preemption) return null;
+  const note = `${count(preemption.victims.length, "pod")} on ${preemption.node}`;
+  const victims = table({ label: "Victims", columns: VICTIM_COLUMNS, rows: preemption.victims });
+  return panel({ id: "victims", title: "Victims", note, flush: true }, victims);
+}
+
+export function candidatesPanel({ preemption }) {
+  if (!preemption?.candidates.length) return null;
+  const { node, rule, candidates, candidate_count } = preemption;
+  const isCurrent = (candidate) => candidate.node === node;
+  const shown = `The best ${number(candidates.length)} of ${count(candidate_count, "node")} where evictions make room.`;
+  return panel(
+    { id: "candidates", title: `Why ${node}`, note: rule, flush: true },
+    table({ label: "Candidate nodes", columns: CANDIDATE_COLUMNS, rows: candidates, isCurrent }),
+    el(
+      "p.panel-note",
+      `${shown} Columns are compared from left to right: the lowest figure wins, then the latest start.`,
+    ),
+  );
+}

@@ -1,0 +1,64 @@
+// The table of nodes by plugins, as rows and columns that suit both table.js and grid.js.
+
+import { pluginColor } from "../lib/colors.js";
+import { badge } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+import { NONE, number } from "../lib/format.js";
+import { isTodaysView } from "./words.js";
+
+const MAX_NODE_SCORE = 100;
+
+/** A plugin's scores are under this key in a row, and sorted by it in the address. */
+export function scoreKey(plugin) {
+  return `score.${plugin.name}`;
+}
+
+/** Best first. Nodes with equal totals share a rank. */
+export function scoreRows({ plugins, scored: { nodes, totals, scores } }) {
+  const keys = plugins.map(scoreKey);
+  let rank = 1;
+  return nodes.map((node, index) => {
+    if (totals[index] !== totals[rank - 1]) rank = index + 1;
+    const row = { rank, node, total: totals[index], behind: totals[0] - totals[index] };
+    keys.forEach((key, plugin) => (row[key] = scores[plugin][index]));
+    return row;
+  });
+}
+
+export function scoreColumns({ cycle, plugins, scored }) {
+  const total = (row) => (plugins.length ? el("strong", number(row.total)) : NONE);
+  const behind = (row) => el("span.muted", row.behind ? `−${number(row.behind)}` : "");
+  const lowestFirst = { kind: "number", headerSortStartingDir: "asc" };
+  return [
+    { key: "rank", title: "Rank", cell: (row) => number(row.rank), width: 72, frozen: true, ...lowestFirst },
+    nodeColumn(cycle, scored.nodes),
+    { key: "total", title: "Total", kind: "number", cell: total, width: 76 },
+    { key: "behind", title: "Behind", cell: behind, width: 84, ...lowestFirst },
+    ...plugins.map((plugin, index) => pluginColumn(plugin, scored.scores[index])),
+  ];
+}
+
+/** Wide enough for the longest of `names`, since cloud nodes' names differ only at the end. */
+export function nodeColumn(cycle, names) {
+  const longest = names.reduce((length, name) => Math.max(length, name.length), 0);
+  const cell = ({ node }) => el("span", { title: node }, node, " ", nodeBadge(cycle, node));
+  return { key: "node", title: "Node", kind: "clip", cell, frozen: true, minWidth: Math.min(longest * 7 + 110, 460) };
+}
+
+function nodeBadge(cycle, node) {
+  if (node === cycle.observed?.node) return badge(isTodaysView(cycle) ? "runs here" : "real choice", "info");
+  if (node === cycle.nominated) return badge("nominated", "special");
+  return node === cycle.node && !isTodaysView(cycle) && badge("chosen", "good");
+}
+
+function pluginColumn(plugin, scores) {
+  const key = scoreKey(plugin);
+  const color = pluginColor(plugin.name);
+  const highest = scores.reduce((most, score) => Math.max(most, score), plugin.weight * MAX_NODE_SCORE) || 1;
+  const even = scores.every((score) => score === scores[0]);
+  const cell = (row) =>
+    el("span.score", { class: even && "even", vars: { color, share: row[key] / highest } }, number(row[key]));
+  const words = plugin.name.split(/(?<=[a-z])(?=[A-Z])/).map((word) => [word, el("wbr")]);
+  const title = el("span.plugin-heading", { vars: { color } }, words, el("small", `weight ${plugin.weight}`));
+  return { key, title, cell, kind: "number score-cell", minWidth: 112 };
+}

@@ -1,0 +1,82 @@
+// A cycle in words. Everything here takes the API's summary of a cycle.
+
+import { badge } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+import { count, list, number } from "../lib/format.js";
+
+export const OUTCOMES = {
+  scheduled: { label: "Scheduled", tone: "good" },
+  preempting: { label: "Preempting", tone: "special" },
+  unschedulable: { label: "Unschedulable", tone: "bad" },
+  incomplete: { label: "Incomplete", tone: "warn" },
+  error: { label: "Error", tone: "bad" },
+};
+
+/** Whose scores and durations these are, by a cycle's or a run's `source`. */
+export function whose(source) {
+  return source === "log" ? "the real scheduler’s log" : "schedscope’s engine";
+}
+
+/** A running pod, scored against the cluster as it is now. */
+export function isTodaysView(cycle) {
+  return cycle.observed?.original === false;
+}
+
+export function cycleUrl(id) {
+  return `/cycles/${id}`;
+}
+
+export function outcomeBadge(cycle) {
+  if (isTodaysView(cycle) && cycle.outcome === "scheduled") return badge("Fits today", "info");
+  if (isTodaysView(cycle) && cycle.outcome === "unschedulable") return badge("No fit today", "warn");
+  const { label, tone } = OUTCOMES[cycle.outcome];
+  return badge(label, tone);
+}
+
+/** A few words for a list: the node, or what stood in the way. */
+export function briefResult(cycle) {
+  if (cycle.outcome === "incomplete") return cycle.missing.join(" ");
+  if (isTodaysView(cycle)) {
+    const elsewhere = cycle.node && cycle.node !== cycle.observed.node && cycle.margin !== 0;
+    return elsewhere ? `on ${cycle.observed.node}; best today: ${cycle.node}` : `on ${cycle.observed.node}`;
+  }
+  if (cycle.outcome === "preempting") return `${cycle.nominated}, evicting ${count(cycle.victims.length, "pod")}`;
+  return cycle.node ?? (cycle.rejected_by.join(", ") || cycle.message);
+}
+
+/** The answer in a sentence, as text and elements. `scored` is the ranking, or its top. */
+export function answer(cycle, scored) {
+  const pod = el("strong", cycle.pod);
+  if (cycle.outcome === "incomplete") return [pod, " can’t be decided from this input."];
+  if (cycle.outcome === "error") return ["The attempt to place ", pod, " failed."];
+  if (isTodaysView(cycle)) return [pod, " runs on ", el("strong", cycle.observed.node), standingToday(cycle, scored)];
+  if (cycle.outcome === "scheduled") return [pod, " goes to ", el("strong", cycle.node), lead(cycle, scored)];
+  if (cycle.outcome === "preempting") {
+    const evicting = ` fits nowhere yet, so it evicts ${count(cycle.victims.length, "pod")} from `;
+    return [pod, evicting, el("strong", cycle.nominated), "."];
+  }
+  const blockers = cycle.rejected_by.length ? `: rejected by ${list(cycle.rejected_by)}` : "";
+  return [pod, ` fits on no node${blockers}.`];
+}
+
+function lead(cycle, { nodes, totals }) {
+  if (cycle.feasible === 1) return cycle.evaluated > 1 ? ", the only node that fits." : ", the only node tried.";
+  if (cycle.margin === null || nodes[0] !== cycle.node) return ".";
+  if (cycle.margin > 0) {
+    const cause = cycle.decided_by ? `, mostly from ${cycle.decided_by}` : "";
+    return `, ${count(cycle.margin, "point")} ahead of ${nodes[1]}${cause}.`;
+  }
+  const tied = totals.lastIndexOf(totals[0]) + 1;
+  const mayBeMore = tied === nodes.length && tied < cycle.feasible;
+  return `, picked at random from ${mayBeMore ? "at least " : ""}${number(tied)} nodes tied at ${number(totals[0])}.`;
+}
+
+function standingToday(cycle, { nodes, totals }) {
+  const position = nodes.indexOf(cycle.observed.node);
+  if (cycle.feasible === 0) return "; today it would fit on no node.";
+  if (position < 0) return `; today it would go to ${cycle.node}.`;
+  if (cycle.feasible === 1) return ", the only node that fits it today.";
+  const behind = totals[0] - totals[position];
+  const rank = `, which ranks ${number(totals.indexOf(totals[position]) + 1)} of ${number(cycle.feasible)} today`;
+  return behind ? `${rank}, ${count(behind, "point")} behind ${nodes[0]}.` : `${rank}.`;
+}

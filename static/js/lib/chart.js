@@ -1,0 +1,85 @@
+// Plotly charts in the page's theme. Plotly is large, so it loads only when the first chart is drawn.
+
+import { tokenColor } from "./colors.js";
+import { errorState, loadingState } from "./components.js";
+import { el } from "./dom.js";
+import { duration, toDate } from "./format.js";
+
+const CONFIG = { displayModeBar: false, responsive: true, showTips: false };
+
+let library;
+
+function loadPlotly() {
+  return new Promise((resolve, reject) => {
+    const src = new URL("../../plotly/plotly.min.js", import.meta.url);
+    const onerror = () => reject(new Error("The chart library did not arrive."));
+    document.head.append(el("script", { src, onload: () => resolve(window.Plotly), onerror }));
+  });
+}
+
+export class Chart {
+  #plot = el("div");
+  #cover = loadingState();
+  #figure = null;
+
+  constructor(label) {
+    this.element = el("div.chart", { role: "figure", "aria-label": label }, this.#plot, this.#cover);
+    addEventListener("themechange", () => this.#figure && this.draw(this.#figure));
+  }
+
+  /** `figure` returns { traces, layout }. It is called again when the theme changes. Resolves to Plotly's element. */
+  async draw(figure) {
+    this.#figure = figure;
+    const Plotly = await (library ??= loadPlotly()).catch((error) => this.cover(errorState(error)));
+    if (this.#figure !== figure) return null;
+    const { traces, layout } = figure();
+    this.#cover.remove();
+    return Plotly.react(this.#plot, traces, themed(layout), CONFIG);
+  }
+
+  /** Shows an empty, loading or error state in place of the chart. */
+  cover(state) {
+    this.#figure = null;
+    this.#cover.remove();
+    this.#cover = this.element.appendChild(state);
+  }
+}
+
+function themed({ xaxis, yaxis, ...layout }) {
+  const [line, surface, text, muted] = ["line", "surface", "text", "text-muted"].map(tokenColor);
+  const axis = { gridcolor: line, linecolor: line, zeroline: false, automargin: true };
+  const family = getComputedStyle(document.body).fontFamily;
+  return {
+    font: { family, size: 11, color: muted },
+    paper_bgcolor: surface,
+    plot_bgcolor: surface,
+    margin: { t: 12, r: 16, b: 28, l: 56 },
+    hovermode: "x unified",
+    hoverlabel: { bgcolor: surface, bordercolor: line, font: { family, color: text }, namelength: -1 },
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    xaxis: { ...axis, showgrid: false, spikecolor: muted, spikethickness: -2, ...xaxis },
+    yaxis: { ...axis, ...yaxis },
+    ...layout,
+  };
+}
+
+/** Plotly reads tags in names, labels and hover text, and %{…} in templates. Pass users' text through this. */
+export function plotText(text) {
+  return text.replace(/[&<>%]/g, (character) => `&#${character.codePointAt(0)};`);
+}
+
+/** Plotly knows no time zones, so it is given the viewer's wall-clock time. */
+export function plotTime(time) {
+  const date = toDate(time);
+  return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, -1);
+}
+
+/** A logarithmic axis for `values` in nanoseconds, labelled in µs, ms and s. */
+export function durationAxis(values) {
+  const logs = values.filter((value) => value > 0).map(Math.log10);
+  const range = [Math.min(...logs) - 0.15, Math.max(...logs) + 0.15];
+  const steps = range[1] - range[0] > 2.5 ? [1] : [1, 2, 5];
+  const powers = Array.from({ length: 13 }, (_, power) => 10 ** power);
+  const tickvals = powers.flatMap((power) => steps.map((step) => step * power));
+  return { type: "log", range, tickvals, ticktext: tickvals.map(duration), fixedrange: true };
+}

@@ -1,0 +1,75 @@
+// The parts from which pages are put together. Each function returns an element.
+
+import { pluginColor } from "./colors.js";
+import { el } from "./dom.js";
+
+/** `flush` drops the padding, for tables and charts. */
+export function panel({ title, id, note, actions, flush = false }, ...content) {
+  const header = el("header", el("h2", title), note && el("span.muted.small", note), el("div.row.push", actions));
+  const body = el("div.panel-body.stack", { class: flush && "flush" }, content);
+  return el("section.panel", { id, "aria-label": title }, header, body);
+}
+
+/** A tone is "neutral", "info", "good", "warn", "bad" or "special". */
+export function badge(text, tone = "neutral", title = null) {
+  return el("span.badge", { "data-tone": tone, title }, text);
+}
+
+export function notice(tone, ...content) {
+  return el("div.notice", { "data-tone": tone }, content);
+}
+
+export function bullets(items) {
+  return items.length === 1
+    ? el("p", items)
+    : el(
+        "ul",
+        items.map((item) => el("li", item)),
+      );
+}
+
+export function button(label, onclick, attributes = {}) {
+  return el("button.button", { type: "button", onclick, ...attributes }, label);
+}
+
+/** A row of large figures: [{ label, value, tone, title }]. */
+export function stats(items) {
+  const figure = ({ label, value, tone, title }) =>
+    el("div", { "data-tone": tone, title }, el("dt", label), el("dd", value));
+  return el("dl.panel.stats", items.filter(Boolean).map(figure));
+}
+
+/** [[label, value]]. Pairs without a value are left out. */
+export function facts(pairs) {
+  const known = pairs.filter(([, value]) => value);
+  return el(
+    "dl.facts",
+    known.map(([label, value]) => [el("dt", label), el("dd", value)]),
+  );
+}
+
+export function pluginLabel(name) {
+  return el("span", el("span.swatch", { vars: { color: pluginColor(name) } }), name);
+}
+
+/** `size` and `start` are fractions of the track. */
+export function bar(size, { color = "var(--line-strong)", start = 0 } = {}) {
+  return el("span.bar", { vars: { size, start, color } });
+}
+
+export function emptyState(title, ...help) {
+  return el(
+    "div.state",
+    el("strong", title),
+    help.map((part) => (part instanceof Node ? part : el("p", part))),
+  );
+}
+
+export function loadingState(text = "Loading…") {
+  return el("div.state.loading", { role: "status" }, text);
+}
+
+export function errorState(error, retry = () => location.reload()) {
+  const parts = [el("strong", "This could not be loaded"), el("p", error.message), button("Try again", retry)];
+  return el("div.state", { role: "alert", "data-tone": "bad" }, parts);
+}

@@ -1,0 +1,50 @@
+// Builds elements. Strings always become text nodes, so users' text can never become markup.
+
+/**
+ * el("a.button", { href, onclick, vars: { color } }, "text", child, [more])
+ * The attributes may be left out. `vars` sets CSS custom properties. Null, undefined and false are skipped.
+ */
+export function el(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) setAttribute(element, name, value);
+  element.classList.add(...classes);
+  return fill(element, children);
+}
+
+function setAttribute(element, name, value) {
+  if (!isPresent(value)) return;
+  if (name === "vars") {
+    for (const [key, setting] of Object.entries(value)) element.style.setProperty(`--${key}`, setting);
+  } else if (name.startsWith("on")) {
+    element.addEventListener(name.slice(2), value);
+  } else {
+    element.setAttribute(name, value === true ? "" : value);
+  }
+}
+
+function isPresent(value) {
+  return value !== null && value !== undefined && value !== false;
+}
+
+/** Replaces an element's children. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(isPresent));
+  return element;
+}
+
+const FOCUSABLE = "a[href], button, summary, [tabindex]";
+
+/** `fill` for parts that update by themselves: leaves them alone if nothing changed, and keeps keyboard focus. */
+export function refill(element, ...children) {
+  const next = fill(element.cloneNode(), children);
+  if (next.isEqualNode(element)) return;
+  const focused = [...element.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
+  element.replaceChildren(...next.childNodes);
+  element.querySelectorAll(FOCUSABLE)[focused]?.focus({ preventScroll: true });
+}
+
+export function byId(id) {
+  return document.getElementById(id);
+}

@@ -1,0 +1,29 @@
+// A plain table, for up to a few hundred rows. Use grid.js for more, or to sort.
+
+import { el } from "./dom.js";
+
+/**
+ * A column is { title, cell: (row) => text or element, kind }. `kind` is a class from tables.css:
+ * "number", "clip" (cut long text short), "wrap", "fill" or "score-cell".
+ */
+export function table({ label, columns, rows, isCurrent = () => false }) {
+  const shown = columns.filter(Boolean);
+  const headings = shown.map(({ title, kind }) => el("th", { scope: "col", class: kind }, title));
+  const body = rows.map((row) => tableRow(shown, row, isCurrent(row)));
+  const element = el("table.table", { "aria-label": label }, el("thead", el("tr", headings)), el("tbody", body));
+  return el("div.table-scroll", { tabindex: 0 }, element);
+}
+
+export function tableRow(columns, row, isCurrent = false) {
+  const cells = columns.map(({ cell, kind }) => {
+    const element = el("td", { class: kind }, cell(row));
+    if (kind === "clip") element.title = element.textContent;
+    return element;
+  });
+  return el("tr", { "aria-current": isCurrent && "true" }, cells);
+}
+
+/** A heading for a column that needs no visible one. */
+export function unseen(text) {
+  return el("span.visually-hidden", text);
+}

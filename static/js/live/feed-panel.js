@@ -1,0 +1,41 @@
+// The newest cycles, as they arrive.
+
+import { CYCLE_COLUMNS, durationColumn } from "../cycle/columns.js";
+import { emptyState, loadingState, panel } from "../lib/components.js";
+import { el, fill } from "../lib/dom.js";
+import { table, tableRow } from "../lib/table.js";
+import { isActive, runCyclesUrl } from "../runs/words.js";
+
+const MOST_ROWS = 100;
+
+export function feedPanel(run, pauseButton) {
+  const { time, pod, outcome, result } = CYCLE_COLUMNS;
+  const columns = [time, pod, outcome, result, durationColumn(run.source)];
+  const scroller = table({ label: "Newest cycles", columns, rows: [] });
+  const rows = scroller.querySelector("tbody");
+  const note = el("span");
+  const actions = [el("a.button.quiet", { href: runCyclesUrl(run) }, "All cycles"), pauseButton];
+  const element = panel({ id: "feed", title: "Cycles", note, actions, flush: true }, loadingState());
+  const body = element.querySelector(".panel-body");
+  let unshown = [];
+
+  function draw() {
+    // Rows hold still under the pointer and the keyboard, or nobody could pick one.
+    const held = unshown.length > 0 && rows.matches(":hover, :has(:focus-visible)");
+    note.textContent = held ? "held while you point at it" : "newest first";
+    if (held) return false;
+    rows.prepend(...unshown.reverse().map((cycle) => tableRow(columns, cycle)));
+    unshown = [];
+    while (rows.children.length > MOST_ROWS) rows.lastChild.remove();
+    if (rows.children.length && !scroller.isConnected) fill(body, scroller);
+    if (!run.cycles && !rows.children.length) fill(body, emptyState(isActive(run) ? "No cycles yet" : "No cycles"));
+    return true;
+  }
+
+  return {
+    element,
+    draw,
+    run: (message) => (run = message.run),
+    cycles: ({ items }) => (unshown = [...unshown, ...items].slice(-MOST_ROWS)),
+  };
+}

@@ -1,0 +1,78 @@
+// How long cycles take: p50, p99 and the maximum, overall or by plugin.
+
+import { whose } from "../cycle/words.js";
+import { get } from "../lib/api.js";
+import { Chart } from "../lib/chart.js";
+import { emptyState, errorState, panel } from "../lib/components.js";
+import { el, fill, refill } from "../lib/dom.js";
+import { count, duration } from "../lib/format.js";
+import { chosen, dropdown } from "../lib/inputs.js";
+import { latencyFigure, latencyLegend } from "./latency-figure.js";
+
+const REFRESH_INTERVAL = 2000;
+const POINTS = 150;
+const VIEWS = [
+  ["", "Whole cycle"],
+  ["p50", "p50 by plugin"],
+  ["p99", "p99 by plugin"],
+  ["max", "Max by plugin"],
+];
+const WINDOWS = [
+  ["300", "Last 5 min"],
+  ["3600", "Last hour"],
+  ["86400", "Last day"],
+];
+const WHOLE_RUN = ["all", "Whole run"];
+
+export function latencyPanel(run) {
+  const windows = run.mode === "continuous" ? [...WINDOWS, WHOLE_RUN] : [WHOLE_RUN, ...WINDOWS];
+  const chart = new Chart("Latency");
+  const legend = el("div.legend");
+  let latestRequest = null;
+  let nextRefresh = 0;
+
+  async function load() {
+    nextRefresh = Infinity;
+    const statistic = chosen("latency", VIEWS);
+    const last = Number(chosen("window", windows));
+    const request = get(`/api/runs/${run.id}/latency`, { by: statistic ? "plugin" : "total", last, points: POINTS });
+    latestRequest = request;
+    try {
+      const latency = await request;
+      if (request === latestRequest) await show(latency, statistic);
+    } catch (error) {
+      fill(legend);
+      chart.cover(errorState(error, load));
+    }
+    nextRefresh = performance.now() + REFRESH_INTERVAL;
+  }
+
+  async function show(latency, statistic) {
+    const cycles = Math.max(0, ...latency.series.map(({ overall }) => overall.count));
+    if (!cycles) {
+      fill(legend);
+      return chart.cover(emptyState(statistic ? "No plugin was timed in this period" : "No timings yet"));
+    }
+    const basis = el("span.muted", `over ${count(cycles, statistic ? "sampled cycle" : "cycle")}`);
+    refill(legend, latencyLegend(latency, statistic).map(legendEntry), basis);
+    return chart.draw(() => latencyFigure(latency, statistic));
+  }
+
+  function draw() {
+    if (performance.now() < nextRefresh) return false;
+    load();
+    return true;
+  }
+
+  const actions = [
+    dropdown({ param: "latency", label: "What to chart", options: VIEWS, onChange: load }),
+    dropdown({ param: "window", label: "Period", options: windows, onChange: load }),
+  ];
+  const heading = { id: "latency", title: "Latency", note: `from ${whose(run.source)}`, actions, flush: true };
+  // A change of the run only marks the panel as stale.
+  return { element: panel(heading, legend, chart.element), draw, run() {} };
+}
+
+function legendEntry({ name, color, value }) {
+  return el("span", color && el("span.swatch", { vars: { color } }), `${name} `, el("strong", duration(value)));
+}

@@ -1,0 +1,48 @@
+// The newest cycle's best nodes, or its reasons if no node fits.
+
+import { rejectionsTable } from "../cycle/rejections-panel.js";
+import { scoreColumns, scoreRows } from "../cycle/scores.js";
+import { answer, cycleUrl, whose } from "../cycle/words.js";
+import { emptyState, panel } from "../lib/components.js";
+import { el, fill } from "../lib/dom.js";
+import { count, number } from "../lib/format.js";
+import { table } from "../lib/table.js";
+
+const READING_TIME = 1000;
+
+export function newestPanel() {
+  const note = el("span");
+  const link = el("a.button.quiet", { hidden: true });
+  const waiting = emptyState("No cycle yet", "The newest cycle’s best nodes appear here.");
+  const element = panel({ id: "newest", title: "Newest cycle", note, actions: link, flush: true }, waiting);
+  let newest;
+  let drawnAt = -Infinity;
+
+  function draw() {
+    if (performance.now() - drawnAt < READING_TIME) return false;
+    drawnAt = performance.now();
+    const { cycle, scored } = newest;
+    const extent = `top ${number(scored.nodes.length)} of ${count(cycle.feasible, "feasible node")}`;
+    note.textContent = `${cycle.feasible ? `${extent}, ` : ""}from ${whose(cycle.source)}`;
+    Object.assign(link, { href: cycleUrl(cycle.id), hidden: false, textContent: `Open cycle ${number(cycle.number)}` });
+    fill(element.querySelector(".panel-body"), el("p.answer", answer(cycle, scored)), evidence(newest));
+    return true;
+  }
+
+  return { element, draw, top: (message) => (newest = message) };
+}
+
+function evidence(top) {
+  const { cycle, scored, rejected } = top;
+  if (cycle.outcome === "incomplete") return emptyState("What is missing", ...cycle.missing);
+  if (scored.nodes.length) {
+    const isCurrent = ({ node }) => node === (cycle.observed?.node ?? cycle.node);
+    return el(
+      "div.scores",
+      table({ label: "Best nodes", columns: scoreColumns(top), rows: scoreRows(top), isCurrent }),
+    );
+  }
+  return rejected.length
+    ? rejectionsTable(rejected, cycleUrl(cycle.id))
+    : emptyState("No node was tried", cycle.message);
+}

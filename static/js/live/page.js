@@ -1,0 +1,62 @@
+// A run as it happens. A panel is { element, draw } and a method for each type of message that it wants.
+// Those methods only keep a bounded amount of data. `draw` shows it, and is not called while the page is paused.
+
+import { button } from "../lib/components.js";
+import { byId, el, fill } from "../lib/dom.js";
+import { pageData } from "../lib/page.js";
+import { follow } from "../lib/stream.js";
+import { showRunHeading } from "../runs/heading.js";
+import { isActive } from "../runs/words.js";
+import { debugPanel } from "./debug-panel.js";
+import { feedPanel } from "./feed-panel.js";
+import { outcomeFigures, queueFigures } from "./figures.js";
+import { latencyPanel } from "./latency-panel.js";
+import { newestPanel } from "./newest-panel.js";
+
+const DRAW_INTERVAL = 200;
+const MESSAGE_TYPES = ["run", "controls", "cycles", "top", "debug"];
+
+let run = pageData("run-data");
+let cursor = null;
+let paused = false;
+const pauseButton = button("Pause", togglePause, { "aria-keyshortcuts": "p", title: "Key: p" });
+const upper = [outcomeFigures(), queueFigures(), feedPanel(run, pauseButton), latencyPanel(run)];
+const lower = [newestPanel(), debugPanel()];
+const stale = new Set();
+
+function togglePause() {
+  paused = !paused;
+  pauseButton.textContent = paused ? "Resume" : "Pause";
+  pauseButton.classList.toggle("primary", paused);
+}
+
+function receive(message) {
+  if (message.type === "cycles") cursor = message.cursor;
+  if (message.type === "run") {
+    run = message.run;
+    showRunHeading(run);
+  }
+  for (const panel of [...upper, ...lower].filter((panel) => message.type in panel)) {
+    panel[message.type](message);
+    stale.add(panel);
+  }
+}
+
+// A panel whose `draw` returns false has put it off, and is asked again.
+function draw() {
+  if (paused || document.hidden) return;
+  pauseButton.hidden = !isActive(run);
+  for (const panel of stale) {
+    if (panel.draw() !== false) stale.delete(panel);
+  }
+}
+
+const elements = (panels) => panels.map(({ element }) => element);
+fill(byId("view"), el("div.live-figures", elements(upper)), elements(lower));
+receive({ type: "run", run });
+draw();
+setInterval(draw, DRAW_INTERVAL);
+follow(
+  () => `/ws/runs/${run.id}${cursor === null ? "" : `?after=${cursor}`}`,
+  Object.fromEntries(MESSAGE_TYPES.map((type) => [type, receive])),
+);

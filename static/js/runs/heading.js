@@ -1,0 +1,25 @@
+// Fills in the heading that templates/pages/run.html puts above every view of a run.
+
+import { badge, bullets, notice } from "../lib/components.js";
+import { byId, refill } from "../lib/dom.js";
+import { runButton, runProgress } from "./actions.js";
+import { overrideBadge, runAnswer, statusBadge } from "./words.js";
+
+export function showRunHeading(run) {
+  refill(byId("run-answer"), runAnswer(run));
+  refill(
+    byId("run-badges"),
+    statusBadge(run),
+    run.source === "demo" && badge("Generated cluster", "info"),
+    run.source === "log" && badge("A real scheduler’s log", "info"),
+    Boolean(run.release) && badge(`Kubernetes ${run.release}`),
+    overrideBadge(run),
+    runProgress(run),
+  );
+  refill(byId("run-actions"), runButton(run, { onDeleted: () => location.assign("/runs") }));
+  refill(
+    byId("run-notes"),
+    Boolean(run.error) && notice("bad", run.error),
+    run.notes.length > 0 && notice("neutral", bullets(run.notes)),
+  );
+}

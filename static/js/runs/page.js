@@ -1,0 +1,89 @@
+// The list of runs, kept up to date, with the demo apart from the real ones.
+
+import { get } from "../lib/api.js";
+import { button, emptyState, loadingState, panel } from "../lib/components.js";
+import { byId, el, fill, refill } from "../lib/dom.js";
+import { copyButton, reporting } from "../lib/feedback.js";
+import { NONE, dateTime, number } from "../lib/format.js";
+import { hasRole } from "../lib/page.js";
+import { follow } from "../lib/stream.js";
+import { table, unseen } from "../lib/table.js";
+import { runButton, runProgress } from "./actions.js";
+import { setUpUpload } from "./upload.js";
+import { overrideBadge, runAnswer, runUrl, statusBadge } from "./words.js";
+
+const EXPORT_COMMAND =
+  "kubectl get nodes,namespaces,pods,services,replicasets,statefulsets,pvc,pv,storageclasses,csinodes,csidrivers," +
+  "priorityclasses,runtimeclasses,limitranges,pdb -A -o yaml > cluster.yaml";
+const STREAMED_RUNS = 50;
+
+const COLUMNS = [
+  { title: "Name", kind: "wrap", cell: (run) => el("a", { href: runUrl(run) }, run.name) },
+  { title: "Status", cell: (run) => el("span.row", statusBadge(run), overrideBadge(run)) },
+  { title: "Result", kind: "wrap fill", cell: (run) => runProgress(run) ?? runAnswer(run) },
+  { title: "Cycles", kind: "number", cell: (run) => number(run.cycles) },
+  { title: "Release", cell: (run) => run.release || NONE },
+  { title: "Created", kind: "time", cell: (run) => dateTime(run.created_at) },
+  { title: "By", cell: (run) => run.created_by || NONE },
+  { title: unseen("Actions"), kind: "number", cell: (run) => runButton(run, { onDeleted: forget }) },
+];
+
+let newest = [];
+let older = [];
+let wanted = STREAMED_RUNS;
+const realRuns = el("div", loadingState());
+const demoRuns = el("div");
+const demoPanel = panel(
+  { title: "Demo", note: "a generated cluster; only its newest cycles are kept", flush: true },
+  demoRuns,
+);
+const olderButton = button("Show older runs", reporting(loadOlder), { hidden: true });
+
+function show() {
+  const runs = [...newest, ...older.filter(({ id }) => id < newest.at(-1)?.id)];
+  const { demo = [], real = [] } = Object.groupBy(runs, (run) => (run.source === "demo" ? "demo" : "real"));
+  const nothing = emptyState("No runs yet", "Export a cluster with the command below, then start a new run from it.");
+  refill(realRuns, real.length ? table({ label: "Runs", columns: COLUMNS, rows: real }) : nothing);
+  refill(demoRuns, table({ label: "Demo runs", columns: COLUMNS, rows: demo }));
+  demoPanel.hidden = !demo.length;
+  olderButton.hidden = runs.length < wanted;
+}
+
+async function loadOlder() {
+  wanted += STREAMED_RUNS;
+  const runs = [];
+  let cursor = null;
+  do {
+    const page = await get("/api/runs", { cursor, limit: STREAMED_RUNS });
+    runs.push(...page.items);
+    cursor = page.next;
+  } while (cursor && runs.length < wanted);
+  older = runs;
+  show();
+}
+
+function forget(run) {
+  older = older.filter(({ id }) => id !== run.id);
+  show();
+}
+
+function exportPanel() {
+  const actions = copyButton("Copy the command", () => EXPORT_COMMAND);
+  const note = "read access is enough";
+  return panel({ title: "Export a cluster", note, actions }, el("pre", EXPORT_COMMAND));
+}
+
+demoPanel.hidden = true;
+fill(
+  byId("view"),
+  panel({ title: "Your runs", actions: olderButton, flush: true }, realRuns),
+  demoPanel,
+  exportPanel(),
+);
+if (hasRole("operator")) setUpUpload();
+follow(() => "/ws/runs", {
+  runs({ items }) {
+    newest = items;
+    show();
+  },
+});

@@ -1,0 +1,66 @@
+// A run in words. Everything here takes the API's description of a run.
+
+import { badge } from "../lib/components.js";
+import { count, list, number, sentenceCase } from "../lib/format.js";
+
+const STATUS_TONES = { running: "good", failed: "bad", cancelled: "warn" };
+
+export function runUrl(run) {
+  return `/runs/${run.id}`;
+}
+
+export function runCyclesUrl(run) {
+  return `/runs/${run.id}/cycles`;
+}
+
+export function isActive(run) {
+  return run.status === "queued" || run.status === "running";
+}
+
+export function statusBadge(run) {
+  return badge(sentenceCase(run.status), STATUS_TONES[run.status]);
+}
+
+/** A value of percentageOfNodesToScore. */
+export function nodesPercent(percent) {
+  return percent ? `${percent}%` : "adaptive";
+}
+
+export function overrideBadge({ overrides }) {
+  const byProfile = Object.entries(overrides.percentage_of_nodes_to_score_by_profile);
+  const values = byProfile.map(([profile, percent]) => `${nodesPercent(percent)} for ${profile}`);
+  const overall = overrides.percentage_of_nodes_to_score;
+  if (overall !== null) values.unshift(nodesPercent(overall));
+  const title = "An admin has overridden percentageOfNodesToScore, which changes this run’s decisions.";
+  return values.length > 0 && badge(`Override: nodes to score ${values.join(", ")}`, "warn", title);
+}
+
+/** Where the run stands, in a sentence. */
+export function runAnswer(run) {
+  if (run.status === "queued" && !run.cycles) return "Waiting for a worker to start this run.";
+  if (run.status === "failed") return `This run failed after ${count(run.cycles, "cycle")}.`;
+  if (run.status === "cancelled") return `This run was cancelled after ${count(run.cycles, "cycle")}.`;
+  if (!run.cycles) return isActive(run) ? "Waiting for the first pod." : "There was no pod to schedule.";
+  if (run.mode === "review")
+    return `Nothing is pending, so this is today’s view of ${count(run.cycles, "running pod")}.`;
+  if (run.mode === "continuous" && isActive(run)) return arrivals(run);
+  if (isActive(run)) return `Scheduling: ${count(run.cycles, "cycle")} so far.`;
+  return "scheduled" in run.summary ? podTally(run.summary) : `${count(run.cycles, "cycle")} were recorded.`;
+}
+
+function arrivals({ queue }) {
+  const waiting = (queue.unschedulable ?? 0) + (queue.backoff ?? 0);
+  const pending = waiting ? `${count(waiting, "pod is", "pods are")} waiting for room` : "none is waiting";
+  return `Pods are scheduled as they arrive; ${pending}.`;
+}
+
+function podTally({ scheduled, unschedulable = 0, incomplete = 0, error = 0 }) {
+  const total = scheduled + unschedulable + incomplete + error;
+  const rest = [
+    unschedulable && `${count(unschedulable, "fits", "fit")} nowhere`,
+    incomplete && `${number(incomplete)} can’t be decided from this input`,
+    error && `${number(error)} failed`,
+  ].filter(Boolean);
+  if (!rest.length) return total === 1 ? "The one pod found a node." : `All ${count(total, "pod")} found a node.`;
+  return `${number(scheduled)} of ${count(total, "pod")} found a node; ${list(rest)}.`;
+}

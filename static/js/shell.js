@@ -1,0 +1,48 @@
+// What every page does: the theme, menus and keyboard shortcuts.
+
+import { byId } from "./lib/dom.js";
+
+const root = document.documentElement;
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+
+function systemTheme() {
+  return systemIsDark.matches ? "dark" : "light";
+}
+
+function otherTheme() {
+  return (root.dataset.theme || systemTheme()) === "dark" ? "light" : "dark";
+}
+
+function announceTheme() {
+  byId("theme").textContent = otherTheme() === "dark" ? "Dark theme" : "Light theme";
+  dispatchEvent(new Event("themechange"));
+}
+
+// Switching back to the system's theme follows the system again.
+function switchTheme() {
+  root.dataset.theme = otherTheme() === systemTheme() ? "" : otherTheme();
+  localStorage.setItem("theme", root.dataset.theme);
+  announceTheme();
+}
+
+function closeMenus(except = null) {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(except);
+}
+
+// Any element with aria-keyshortcuts is clicked by that key.
+function handleKey(event) {
+  if (event.key === "Escape") closeMenus();
+  const typing = event.target.closest("input, select, textarea, dialog");
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const target = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+  if (!target) return;
+  event.preventDefault();
+  if (target.matches("input")) target.focus();
+  else target.click();
+}
+
+announceTheme();
+byId("theme").addEventListener("click", switchTheme);
+systemIsDark.addEventListener("change", announceTheme);
+document.addEventListener("click", (event) => closeMenus(event.target));
+document.addEventListener("keydown", handleKey);
