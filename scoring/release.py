@@ -76,7 +76,9 @@ def choose_version(asked: str | None, *, server: str | None, kubelets: Iterable[
         version = parse_version(server or "") or max(filter(None, map(parse_version, kubelets)), default=None)
     if version is None:
         version = DEFAULT
-        notes.append(f"The input doesn't say which Kubernetes release it is from, so {Release.of(DEFAULT).name} was assumed.")
+        notes.append(
+            f"The input doesn't say which Kubernetes release it is from, so {Release.of(DEFAULT).name} was assumed."
+        )
     if not OLDEST[:2] <= version[:2] <= NEWEST[:2]:
         nearest = OLDEST if version < OLDEST else NEWEST
         notes.append(

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scoring.cluster.cache import CacheCounters
 from scoring.cluster.nodes import NodeTable
 from scoring.cluster.pods import Identities, Identity, PodInfo
-from scoring.cluster.selectors import PodQuery
+from scoring.cluster.selectors import NAMESPACE_NAME, PodQuery
 from scoring.cluster.shape import Shape
 from scoring.objects.groups import Namespace
 from scoring.objects.kinds import KINDS, AnyObject
@@ -21,8 +21,6 @@ from scoring.release import Release
 
 V = TypeVar("V", bound="View")
 K = TypeVar("K", bound=Object)
-
-NAMESPACE_NAME = "kubernetes.io/metadata.name"
 
 # Views and shapes keep traces of pods that have left. Starting afresh now and then keeps memory flat.
 _DEPARTURES_BETWEEN_SWEEPS = 20_000
@@ -111,7 +109,6 @@ class Cluster:
 
     def put(self, item: AnyObject) -> None:
         """Add an object, or replace the one of the same kind and key. A finished pod is as good as deleted."""
-        self.kinds.add(item.kind)
         key = item.key
         if not isinstance(item, Pod):
             self._outdate(self.objects[type(item)].get(key), item)
@@ -119,7 +116,9 @@ class Cluster:
             return
         self._remove_pod(key)
         if not item.finished:
-            pod = self.pods[key] = PodInfo(key, item, self._shape(item), self.identities.of(item), item.spec.priority or 0)
+            pod = self.pods[key] = PodInfo(
+                key, item, self._shape(item), self.identities.of(item), item.spec.priority or 0
+            )
             pod.identity.pods[key] = pod
             self._settle(pod, item)
 

@@ -31,6 +31,11 @@ class LabelColumn:
         return self.domains > 0
 
     @cached_property
+    def domains_or_blank(self) -> Indices:
+        """As Go reads a label: a node without the key shares the domain of the empty value, if there is one."""
+        return np.where(self.present, self.domains, self.numbers.get("", 0))
+
+    @cached_property
     def one_node_each(self) -> bool:
         return len(self.numbers) == len(self.domains)
 
@@ -39,17 +44,11 @@ class LabelColumn:
         wanted[[self.numbers[value] for value in values if value in self.numbers]] = True
         return wanted[self.domains]
 
-    def sum_by_domain(self, by_node: Floats) -> Floats:
-        sums = np.bincount(self.domains, by_node, len(self.numbers) + 1)
-        return sums.astype(np.float64, copy=False)
-
     def domain_totals(self, by_node: Floats) -> Floats:
         """For each node, the sum over its domain; 0 for a node without the key."""
         if self.one_node_each:
             return by_node
-        sums = self.sum_by_domain(by_node)
-        sums[0] = 0
-        return sums.take(self.domains)
+        return sum_by_domain(self.domains, by_node, len(self.numbers)).take(self.domains)
 
 
 @dataclass(frozen=True)
@@ -116,11 +115,21 @@ class NodeTable:
         return counts
 
 
+def sum_by_domain(domains: Indices, by_node: Floats, domain_count: int) -> Floats:
+    """Domain 0, which stands for no domain, sums to 0."""
+    sums = np.bincount(domains, by_node, domain_count + 1)
+    sums[0] = 0
+    return sums.astype(np.float64, copy=False)
+
+
 def tolerates(tolerations: Iterable[Toleration], taint: Taint) -> bool:
     return any(
         toleration.effect in ("", taint.effect)
         and toleration.key in ("", taint.key)
-        and (toleration.operator == "Exists" or (toleration.operator in ("", "Equal") and toleration.value == taint.value))
+        and (
+            toleration.operator == "Exists"
+            or (toleration.operator in ("", "Equal") and toleration.value == taint.value)
+        )
         for toleration in tolerations
     )
 

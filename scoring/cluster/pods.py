@@ -66,7 +66,11 @@ class Identities:
 
     def anchor(self, selector: Selector) -> list[Label] | None:
         """Labels of which every match has exactly one, chosen to be rare. None if the selector names none."""
-        choices = [_labels(required) for required in selector.requirements if required.values is not None and not required.negated]
+        choices = [
+            _labels(required)
+            for required in selector.requirements
+            if required.values is not None and not required.negated
+        ]
         return min(choices, key=lambda labels: sum(len(self._with(label)) for label in labels), default=None)
 
     def having(self, anchor: list[Label] | None) -> Iterable[Identity]:

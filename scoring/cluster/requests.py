@@ -33,7 +33,9 @@ def pod_requests(pod: Pod, release: Release) -> Requests:
     real = _total(pod, resized, pod_level, assumed={})
     incoming = resident = _total(pod, resized, {}, _ASSUMED)
     if pod_level:
-        resident = _total(pod, resized, pod_level, {name: milli for name, milli in _ASSUMED.items() if name not in real})
+        resident = _total(
+            pod, resized, pod_level, {name: milli for name, milli in _ASSUMED.items() if name not in real}
+        )
     return Requests({"pods": 1, **_in_units(real)}, _in_units(resident), _in_units(incoming))
 
 

@@ -6,6 +6,8 @@ import msgspec
 
 from scoring.objects.selectors import LabelSelector
 
+NAMESPACE_NAME = "kubernetes.io/metadata.name"
+
 
 class Requirement(msgspec.Struct, frozen=True):
     key: str
@@ -80,3 +82,11 @@ class PodQuery(msgspec.Struct, frozen=True, cache_hash=True):
 
     def __and__(self, other: "PodQuery") -> "PodQuery":
         return PodQuery(self.selector & other.selector, self.scopes | other.scopes)
+
+    @property
+    def reads_namespace_labels(self) -> bool:
+        """Other than the one that every namespace has."""
+        requirements = (
+            each for scope in self.scopes if scope.selector != NOTHING for each in scope.selector.requirements
+        )
+        return any(requirement.key != NAMESPACE_NAME for requirement in requirements)

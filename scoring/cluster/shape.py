@@ -7,7 +7,7 @@ import msgspec
 
 from scoring.cluster import requests
 from scoring.cluster.selectors import PodQuery, Scope, Selector
-from scoring.objects.affinity import PodAffinity, PodAffinityTerm
+from scoring.objects.affinity import PodAffinity, PodAffinityTerm, TopologySpreadConstraint
 from scoring.objects.pod import Pod
 from scoring.release import Release
 
@@ -36,6 +36,17 @@ class Terms(NamedTuple):
     preferred: tuple[Term, ...]
 
 
+class Spread(NamedTuple):
+    """A topology spread constraint, and the pods that it counts."""
+
+    rule: TopologySpreadConstraint
+    query: PodQuery
+
+    @classmethod
+    def of(cls, rule: TopologySpreadConstraint, selector: Selector, namespace: str) -> "Spread":
+        return cls(rule, PodQuery(selector, frozenset([Scope(frozenset([namespace]))]), includes_terminating=False))
+
+
 class Shape:
     """Each part is worked out on first use, from the first pod seen with this shape."""
 
@@ -47,13 +58,10 @@ class Shape:
     def key(pod: Pod) -> bytes:
         spec, status = pod.spec, pod.status
         read = (spec.containers, spec.init_containers, spec.resources, spec.overhead)
-        affinity = (pod.metadata.namespace, spec.affinity.pod_affinity, spec.affinity.pod_anti_affinity)
-        resize = status.container_statuses and (
-            status.container_statuses,
-            status.init_container_statuses,
-            requests.resize_is_infeasible(pod),
-        )
-        return _encode((read, affinity, resize or status.init_container_statuses))
+        rules = (spec.affinity.pod_affinity, spec.affinity.pod_anti_affinity, spec.topology_spread_constraints)
+        statuses = status.container_statuses + status.init_container_statuses
+        infeasible = bool(statuses) and requests.resize_is_infeasible(pod)
+        return _encode((pod.metadata.namespace, read, rules, statuses, infeasible))
 
     @cached_property
     def requests(self) -> requests.Requests:
@@ -76,6 +84,11 @@ class Shape:
         return tuple(container.image for container in (*spec.init_containers, *spec.containers))
 
     @cached_property
+    def spread(self) -> tuple[Spread, ...]:
+        namespace, rules = self._example.metadata.namespace, self._example.spec.topology_spread_constraints
+        return tuple(Spread.of(rule, Selector.of(rule.label_selector), namespace) for rule in rules)
+
+    @cached_property
     def terms(self) -> Terms:
         """As they bear on other pods, once this one is on a node."""
         affinity = self._example.spec.affinity
@@ -95,6 +108,10 @@ class Shape:
         if not self._release.negative_namespace_selector_covers_all:
             return self.terms
         return Terms(*(tuple(map(_widened, terms)) for terms in self.terms))
+
+    @cached_property
+    def reading_namespace_labels(self) -> list[PodQuery]:
+        return [term.query for terms in self.terms for term in terms if term.query.reads_namespace_labels]
 
     def _preferred(self, affinity: PodAffinity, sign: int) -> list[Term]:
         return [self._term(weighted.pod_affinity_term, sign * weighted.weight) for weighted in affinity.preferred]

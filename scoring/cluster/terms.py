@@ -1,11 +1,14 @@
 """The affinity terms of the pods on nodes, as flat arrays, so that their pull on a new pod is one `bincount`."""
 
+from collections import Counter
+
 import numpy as np
 
 from scoring.arrays import Floats, Indices
 from scoring.cluster.cluster import Cluster, View
 from scoring.cluster.pods import Identity, PodInfo
 from scoring.cluster.selections import Selections
+from scoring.cluster.selectors import PodQuery
 from scoring.cluster.shape import Term
 
 
@@ -76,6 +79,7 @@ class ResidentTerms(View):
         self.affinity = Ledger(cluster, selections)
         self.anti_affinity = Ledger(cluster, selections)
         self.preferred = Ledger(cluster, selections)
+        self.reading_namespace_labels: Counter[PodQuery] = Counter()
 
     def update(self, pod: PodInfo, node: int, sign: int) -> None:
         terms = pod.shape.terms
@@ -85,3 +89,5 @@ class ResidentTerms(View):
             self.anti_affinity.update(term, node, sign)
         for term in terms.preferred:
             self.preferred.update(term, node, sign)
+        for query in pod.shape.reading_namespace_labels:
+            self.reading_namespace_labels[query] += sign

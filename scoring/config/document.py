@@ -1,0 +1,125 @@
+"""The fields of a KubeSchedulerConfiguration. As upstream, an unknown field is an error."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from scoring.errors import ConfigurationError
+from scoring.framework.plugin import Point
+
+T = TypeVar("T")
+Percentage = Annotated[int, Meta(ge=0, le=100)]
+Positive = Annotated[int, Meta(gt=0)]
+
+API_VERSION = "kubescheduler.config.k8s.io/v1"
+
+
+def _refuse_repeats(field: str, names: Iterable[str | None]) -> None:
+    seen = set()
+    for index, name in enumerate(names):
+        if name in seen:
+            raise ValueError(f"{field}[{index}]: {name} is listed twice")
+        seen.add(name)
+
+
+class Section(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class PluginEntry(Section, frozen=True):
+    name: str
+    weight: Annotated[int, Meta(ge=0, lt=2**31)] = 0  # 0 stands for 1
+
+
+class PluginSet(Section, frozen=True):
+    enabled: tuple[PluginEntry, ...] = ()
+    disabled: tuple[PluginEntry, ...] = ()
+
+    def __post_init__(self) -> None:
+        _refuse_repeats("enabled", (entry.name for entry in self.enabled))
+
+    def disables(self, name: str) -> bool:
+        return any(entry.name in (name, "*") for entry in self.disabled)
+
+
+class PluginSets(Section, frozen=True):
+    multi_point: PluginSet = PluginSet()
+    pre_enqueue: PluginSet = PluginSet()
+    queue_sort: PluginSet = PluginSet()
+    pre_filter: PluginSet = PluginSet()
+    filter: PluginSet = PluginSet()
+    post_filter: PluginSet = PluginSet()
+    pre_score: PluginSet = PluginSet()
+    score: PluginSet = PluginSet()
+    reserve: PluginSet = PluginSet()
+    permit: PluginSet = PluginSet()
+    pre_bind: PluginSet = PluginSet()
+    bind: PluginSet = PluginSet()
+    post_bind: PluginSet = PluginSet()
+
+    def at(self, point: Point) -> PluginSet:
+        found: PluginSet = getattr(self, re.sub("(?<=.)(?=[A-Z])", "_", point).lower())
+        return found
+
+
+class PluginConfig(Section, frozen=True):
+    name: str
+    args: dict[str, Any] = {}
+
+
+class ProfileSection(Section, frozen=True):
+    scheduler_name: str | None = None
+    percentage_of_nodes_to_score: Percentage | None = None
+    plugins: PluginSets = PluginSets()
+    plugin_config: tuple[PluginConfig, ...] = ()
+
+    def __post_init__(self) -> None:
+        _refuse_repeats("pluginConfig", (config.name for config in self.plugin_config))
+
+
+class Document(Section, frozen=True):
+    api_version: Literal[
+        "kubescheduler.config.k8s.io/v1", "kubescheduler.config.k8s.io/v1beta3", "kubescheduler.config.k8s.io/v1beta2"
+    ] = "kubescheduler.config.k8s.io/v1"
+    kind: Literal["KubeSchedulerConfiguration"] = "KubeSchedulerConfiguration"
+    profiles: tuple[ProfileSection, ...] = ()
+    extenders: tuple[dict[str, Any], ...] = ()
+    percentage_of_nodes_to_score: Percentage = 0
+    pod_initial_backoff_seconds: Positive = 1
+    pod_max_backoff_seconds: Positive = 10
+    # The rest has no bearing on where a pod goes.
+    parallelism: Positive = 16
+    client_connection: dict[str, Any] = {}
+    leader_election: dict[str, Any] = {}
+    enable_profiling: bool = True
+    enable_contention_profiling: bool = True
+    delay_cache_until_active: bool = False
+    healthz_bind_address: str = ""
+    metrics_bind_address: str = ""
+
+    def __post_init__(self) -> None:
+        if self.pod_max_backoff_seconds < self.pod_initial_backoff_seconds:
+            raise ValueError("podMaxBackoffSeconds: must be at least podInitialBackoffSeconds")
+        for index, profile in enumerate(self.profiles):
+            if profile.scheduler_name == "" or (profile.scheduler_name is None and len(self.profiles) > 1):
+                raise ValueError(f"profiles[{index}].schedulerName: every profile needs one when there are several")
+        _refuse_repeats("profiles", (profile.scheduler_name for profile in self.profiles))
+
+
+def convert(fields: object, kind: type[T], path: str = "") -> T:
+    """Check part of a configuration, naming the full path of a field that is wrong."""
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        problem, _, inner = str(error).partition(" - at ")
+        inner = inner.rpartition("`$")[2].rstrip("`")
+        if named := re.match(r"([\w.\[\]]+): ", problem):  # our own checks start with the field
+            inner, problem = f"{inner}.{named[1]}", problem[named.end() :]
+        raise invalid(f"{path}{inner}".strip("."), problem) from error
+
+
+def invalid(path: str, problem: str) -> ConfigurationError:
+    return ConfigurationError(": ".join(filter(None, ("KubeSchedulerConfiguration", path, problem))))

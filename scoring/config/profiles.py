@@ -1,0 +1,87 @@
+"""Merging a profile's plugin lists with the defaults, as kube-scheduler does."""
+
+from collections.abc import Collection
+
+from scoring.config.document import PluginSet, ProfileSection, convert, invalid
+from scoring.framework.plugin import POINTS, AnyPlugin, Point
+from scoring.framework.profile import Profile
+from scoring.objects.pod import DEFAULT_SCHEDULER
+from scoring.plugins import registry
+from scoring.release import Release
+
+
+class ProfileBuilder:
+    def __init__(self, section: ProfileSection, path: str, release: Release, without: Collection[str]) -> None:
+        self._section = section
+        self._path = path
+        self._release = release
+        self._without = without
+        self._made: dict[str, AnyPlugin] = {}
+        self._multi_point = self._merge_multi_point(section.plugins.multi_point)
+
+    def build(self, default_percentage: int) -> Profile:
+        section = self._section
+        for config in section.plugin_config:
+            if registry.find(config.name) and config.name not in self._without:
+                self._plugin(config.name, "")  # wrong arguments are refused even if the plugin is off
+        plugins = {point: self._at(point) for point in POINTS}
+        if len(plugins["QueueSort"]) != 1:
+            raise invalid(f"{self._path}.plugins.queueSort", "needs exactly one plugin")
+        if not plugins["Bind"]:
+            raise invalid(f"{self._path}.plugins.bind", "needs at least one plugin")
+        weights = self._multi_point | {entry.name: entry.weight or 1 for entry in section.plugins.score.enabled}
+        percentage = section.percentage_of_nodes_to_score
+        return Profile(
+            section.scheduler_name or DEFAULT_SCHEDULER,
+            plugins,
+            {plugin.name: weights[plugin.name] for plugin in plugins["Score"]},
+            default_percentage if percentage is None else percentage,
+        )
+
+    def _merge_multi_point(self, custom: PluginSet) -> dict[str, int]:
+        """Names in order, with weights. An entry for a default replaces it in place, weight and all."""
+        defaults = {
+            name: weight for name, weight in registry.defaults(self._release).items() if not custom.disables(name)
+        }
+        merged = defaults | {entry.name: entry.weight or 1 for entry in custom.enabled}
+        return {name: weight for name, weight in merged.items() if name not in self._without}
+
+    def _at(self, point: Point) -> list[AnyPlugin]:
+        """Those enabled here that multiPoint supplies too, then multiPoint's others, then the rest enabled here."""
+        custom, path = self._section.plugins.at(point), f"{point[0].lower()}{point[1:]}"
+        enabled = [self._plugin(entry.name, path) for entry in custom.enabled if entry.name not in self._without]
+        for plugin in enabled:
+            if point not in plugin.points_in(self._release):
+                raise invalid(f"{self._path}.plugins.{path}.enabled", f"{plugin.name} is not a {point} plugin")
+        everywhere = [self._plugin(name, "multiPoint") for name in self._multi_point]
+        supplied = [
+            each for each in everywhere if point in each.points_in(self._release) and not custom.disables(each.name)
+        ]
+        ordered = list(dict.fromkeys([*(plugin for plugin in enabled if plugin in supplied), *supplied, *enabled]))
+        return ordered or self._stand_in(point, custom)
+
+    def _stand_in(self, point: Point, custom: PluginSet) -> list[AnyPlugin]:
+        """A profile can't do without these two points, so leaving out its own plugin brings the default back."""
+        default = {"QueueSort": "PrioritySort", "Bind": "DefaultBinder"}.get(point)
+        named = (*custom.enabled, *self._section.plugins.multi_point.enabled)
+        left_out = any(entry.name in self._without for entry in named)
+        return [self._plugin(default, "")] if default and left_out else []
+
+    def _plugin(self, name: str, enabled_at: str) -> AnyPlugin:
+        if name not in self._made:
+            kind = registry.find(name)
+            if kind is None:
+                raise invalid(
+                    f"{self._path}.plugins.{enabled_at}.enabled",
+                    f"schedscope has no plugin {name}. To run without it, add --without-plugin {name}",
+                )
+            self._made[name] = kind(self._arguments(name, kind), self._release)
+        return self._made[name]
+
+    def _arguments(self, name: str, kind: type[AnyPlugin]) -> object:
+        if kind.arguments is None:
+            return None
+        for index, config in enumerate(self._section.plugin_config):
+            if config.name == name:
+                return convert(config.args, kind.arguments, f"{self._path}.pluginConfig[{index}].args")
+        return convert({}, kind.arguments, f"{self._path}.pluginConfig: {name}")

@@ -1,0 +1,1 @@
+"""One scheduling cycle. The framework times and records; plugins only compute."""

@@ -1,0 +1,132 @@
+"""The state of one cycle, shared by the framework and the plugins."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from time import perf_counter_ns
+from typing import Any
+
+import numpy as np
+
+from scoring.arrays import Indices, Ints, Mask
+from scoring.cluster.cluster import Cluster
+from scoring.cluster.pods import PodInfo
+from scoring.cluster.trial import Trial
+from scoring.framework.plugin import AnyPlugin, Point
+from scoring.framework.profile import Profile
+from scoring.objects.meta import Object
+from scoring.record.cycle import Timings
+from scoring.record.nodes import Rejection
+
+_64_BITS = 2**64 - 1
+
+
+class Attempt:
+    """After the cycle it still holds every plugin's state and raw scores, from which explanations are made."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        pod: PodInfo,
+        profile: Profile,
+        *,
+        number: int,
+        seed: int,
+        now: float,
+        nominees: Sequence[PodInfo] = (),
+    ) -> None:
+        self.cluster = cluster
+        self.nodes = cluster.nodes
+        self.pod = pod
+        self.spec = pod.pod.spec
+        self.profile = profile
+        self.now = now  # seconds since the epoch, on the run's clock
+        self.chance = _mix(_mix(seed) + number)  # the cycle's only source of randomness
+        self.nominees = nominees  # pending pods that have been promised a node, and that this pod can't push aside
+        self.missing: list[str] = []
+        self.outside: dict[str, Any] = {}
+        self.timings = Timings(0, {}, {})
+        self.running: str | None = None  # the plugin to blame for an exception
+        self.narrowed: Rejection | None = None
+        self.filter_states: dict[AnyPlugin, Any] = {}  # None for a plugin that skipped
+        self.score_states: dict[AnyPlugin, Any] = {}
+        self.filters: list[AnyPlugin] = []  # those that did not skip
+        self.raw_scores: dict[str, Ints] = {}
+
+    def lacks(self, what: str) -> None:
+        """Make the cycle `incomplete`. Say what is missing and how to supply it."""
+        if what not in self.missing:
+            self.missing.append(what)
+
+    def can_tell(self, kind: type[Object], needed: str) -> bool:
+        """Whether the input covers the kind. If not, a missing object may well exist, and the cycle is `incomplete`."""
+        if kind.__name__ in self.cluster.kinds:
+            return True
+        self.lacks(
+            f"The pod needs {needed}, and the input has no {kind.__name__} at all. "
+            f"Add them: kubectl get {kind.plural}{' -A' * kind.namespaced} -o yaml"
+        )
+        return False
+
+    def narrow(self, plugin: AnyPlugin, allowed: Mask) -> None:
+        """In PreFilter: rule out the other nodes without visiting them."""
+        reason = f"node(s) didn't satisfy plugin(s) [{plugin.name}]"
+        excluded = ~allowed if self.narrowed is None else ~allowed | self.narrowed.nodes
+        self.narrowed = Rejection(plugin.name, reason, excluded, unresolvable=True)
+
+    def timed(self, point: Point, plugins: Iterable[AnyPlugin]) -> Iterator[AnyPlugin]:
+        """Charge the body of the caller's loop to each plugin in turn."""
+        durations = self.timings.plugins.setdefault(point, {})
+        last = perf_counter_ns()
+        for plugin in plugins:
+            name = self.running = plugin.name
+            try:
+                yield plugin
+            finally:
+                now = perf_counter_ns()
+                durations[name] = durations.get(name, 0) + now - last
+                self.timings.points[point] = self.timings.points.get(point, 0) + now - last
+                last = now
+        self.running = None
+
+    def trial(self, removable: Sequence[tuple[PodInfo, int]] = ()) -> Trial:
+        """A trial of these pods, each with its node. The nominees follow them, already added."""
+        index = self.nodes.index
+        nominated = [(pod, index[pod.pod.status.nominated_node_name]) for pod in self.nominees]
+        trial = Trial(self.nodes.size, [*removable, *nominated])
+        trial.signs[len(removable) :] = 1
+        return trial
+
+    def rejections(self, trial: Trial | None, *, timed: bool = False) -> list[Rejection]:
+        """Run every filter on every node. A node must pass both with its nominees and without them."""
+        found = self._filter(trial, timed)
+        if trial is not None and self.nominees:
+            passed = ~self.rejected(found)
+            without = self._filter(trial.with_signs(np.minimum(trial.signs, 0)), timed)
+            found += [
+                rejection._replace(nodes=nodes) for rejection in without if (nodes := rejection.nodes & passed).any()
+            ]
+        return found
+
+    def rejected(self, rejections: Iterable[Rejection]) -> Mask:
+        rejected = self.nodes.nowhere
+        for rejection in rejections:
+            rejected = rejected | rejection.nodes
+        return rejected
+
+    def shuffled(self, nodes: Indices) -> Indices:
+        return np.random.default_rng(self.chance).permutation(nodes)
+
+    def _filter(self, trial: Trial | None, timed: bool) -> list[Rejection]:
+        found = []
+        for plugin in self.timed("Filter", self.filters) if timed else self.filters:
+            for rejection in plugin.filter(self, self.filter_states.get(plugin), trial):
+                if np.count_nonzero(rejection.nodes):
+                    found.append(rejection)
+        return found
+
+
+def _mix(value: int) -> int:
+    """The SplitMix64 finaliser: a cheap hash that is the same on every machine."""
+    value = (value + 0x9E3779B97F4A7C15) & _64_BITS
+    value = ((value ^ value >> 30) * 0xBF58476D1CE4E5B9) & _64_BITS
+    value = ((value ^ value >> 27) * 0x94D049BB133111EB) & _64_BITS
+    return value ^ value >> 31

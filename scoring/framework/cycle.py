@@ -1,0 +1,120 @@
+"""One cycle from start to finish. It changes nothing: the scheduler acts on the result."""
+
+import logging
+import time
+from dataclasses import dataclass
+
+from scoring.framework import filtering, ranking
+from scoring.framework.attempt import Attempt
+from scoring.objects.admission import PriorityClass, RuntimeClass
+from scoring.objects.kinds import AnyObject
+from scoring.record.cycle import Cycle, Record, Settings
+from scoring.record.nodes import NodeResults
+
+logger = logging.getLogger(__name__)
+
+_DEVICE_CLAIMS = (
+    "The pod has device claims (spec.resourceClaims), which schedscope doesn't model. "
+    "To see what the real scheduler decided, import its log."
+)
+
+
+@dataclass(slots=True)
+class Result:
+    attempt: Attempt
+    cycle: Cycle
+    nodes: NodeResults
+    next_start: int
+    clears_nomination: bool = False
+
+    @property
+    def record(self) -> Record:
+        return Record(self.cycle, self.nodes)
+
+    def reserve(self, node: str) -> list[AnyObject]:
+        """The objects that change when the pod takes this node."""
+        attempt, changed = self.attempt, list[AnyObject]()
+        for plugin in attempt.profile.plugins["Reserve"]:
+            state = attempt.filter_states.get(plugin)
+            if state is not None and node in attempt.nodes.index:
+                changed += plugin.reserve(attempt, state, attempt.nodes.index[node])
+        return changed
+
+
+def run_cycle(attempt: Attempt, *, number: int, settings: Settings, start: int) -> Result:
+    began = time.perf_counter_ns()
+    cycle = Cycle(
+        number=number,
+        pod=attempt.pod.key,
+        workload=attempt.pod.pod.workload,
+        profile=attempt.profile.name,
+        outcome="unschedulable",
+        at=time.time(),
+        timings=attempt.timings,
+        settings=settings,
+    )
+    result = Result(attempt, cycle, NodeResults(attempt.nodes.names, attempt.nodes.nowhere), start)
+    _check_knowable(attempt)
+    try:
+        _decide(result, start)
+    except Exception as error:
+        if attempt.running is None:
+            raise
+        logger.debug("Plugin %s failed on %s", attempt.running, cycle.pod, exc_info=True)
+        cycle.outcome, cycle.node = "error", None
+        cycle.message = f"Plugin {attempt.running} failed: {str(error) or type(error).__name__}"
+    if attempt.missing:
+        cycle.outcome, cycle.missing = "incomplete", attempt.missing
+        cycle.node = cycle.message = cycle.preemption = None
+        cycle.rejected_by = []
+    cycle.outside = attempt.outside
+    attempt.timings.total = time.perf_counter_ns() - began
+    return result
+
+
+def _check_knowable(attempt: Attempt) -> None:
+    spec = attempt.spec
+    if spec.resource_claims:
+        attempt.lacks(_DEVICE_CLAIMS)
+    # The API server fills a pod in from its classes. For a manifest we do, if the input has them.
+    if spec.priority_class_name and spec.priority is None:
+        attempt.can_tell(PriorityClass, f"PriorityClass {spec.priority_class_name}")
+    if spec.runtime_class_name and not attempt.pod.pod.metadata.uid:
+        attempt.can_tell(RuntimeClass, f"RuntimeClass {spec.runtime_class_name}")
+
+
+def _decide(result: Result, start: int) -> None:
+    attempt, cycle, table = result.attempt, result.cycle, result.attempt.nodes
+    if not table.size:
+        cycle.message = "no nodes available to schedule pods"
+        return
+    filtered = filtering.find_feasible(attempt, start=start, percentage=cycle.settings.percentage_of_nodes_to_score)
+    nodes = result.nodes = filtered.nodes
+    result.next_start = (start + filtered.walked) % table.size
+    cycle.evaluated, cycle.feasible = filtered.evaluated, len(nodes.feasible)
+    if not cycle.feasible:
+        _refuse(result, filtered.refusal)
+        return
+    if cycle.feasible > 1:
+        ranking.score_nodes(attempt, nodes)
+    cycle.outcome, cycle.node = "scheduled", table.names[ranking.pick(attempt, nodes, start % table.size)]
+
+
+def _refuse(result: Result, refusal: str | None) -> None:
+    """Run PostFilter, and word the failure as kube-scheduler does."""
+    attempt, cycle = result.attempt, result.cycle
+    failures = result.nodes.failures()
+    cycle.rejected_by = list(dict.fromkeys(failure.plugin for failure in failures))
+    remarks = []
+    for plugin in attempt.timed("PostFilter", attempt.profile.plugins["PostFilter"]):
+        answer = plugin.post_filter(attempt, failures)
+        remarks.append(answer.message)
+        result.clears_nomination |= answer.clears_nomination
+        if answer.preemption:
+            cycle.outcome, cycle.preemption = "preempting", answer.preemption
+        if answer.preemption or answer.failed:
+            remarks = [answer.message]
+            break
+    count = attempt.nodes.size
+    summary = filtering.unavailable(count, refusal) if refusal else filtering.summary(count, failures)
+    cycle.message = f"{summary} {', '.join(filter(None, remarks))}".rstrip()

@@ -1,0 +1,129 @@
+"""What a plugin is. The methods carry the names of kube-scheduler's extension points."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar, get_args
+
+import msgspec
+
+from scoring.arrays import Indices, Ints, Mask
+from scoring.cluster.cluster import Cluster
+from scoring.cluster.pods import PodInfo
+from scoring.cluster.trial import Trial
+from scoring.objects.kinds import AnyObject
+from scoring.record.cycle import Preemption
+from scoring.record.nodes import Rejection
+from scoring.release import Release
+
+if TYPE_CHECKING:
+    from scoring.framework.attempt import Attempt
+
+Point = Literal[
+    "PreEnqueue",
+    "QueueSort",
+    "PreFilter",
+    "Filter",
+    "PostFilter",
+    "PreScore",
+    "Score",
+    "Reserve",
+    "Permit",
+    "PreBind",
+    "Bind",
+    "PostBind",
+]
+POINTS: tuple[Point, ...] = get_args(Point)
+FILTER_AND_SCORE: tuple[Point, ...] = ("PreFilter", "Filter", "PreScore", "Score")
+
+MAX_SCORE = 100
+
+# Besides these, a change to any other object is an event named after its kind.
+POD_PLACED = "PodPlaced"
+POD_LEFT = "PodLeft"
+
+FilterState = TypeVar("FilterState")
+ScoreState = TypeVar("ScoreState")
+
+
+class Arguments(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
+    """A plugin's `args` in a profile. Check them in `__post_init__`, raising `ValueError("field: problem")`."""
+
+    api_version: str = ""
+    kind: str = ""
+
+
+class RefusalError(Exception):
+    """Raised in `pre_filter` when no node can take the pod, whatever is evicted."""
+
+
+class PostFilterResult(NamedTuple):
+    message: str = ""  # added to the failure message
+    preemption: Preemption | None = None
+    clears_nomination: bool = False
+    failed: bool = False  # later PostFilter plugins don't run, and only this message is kept
+
+
+class Plugin(Generic[FilterState, ScoreState]):
+    """A plugin works on all nodes at once. Its class name is its name in a configuration."""
+
+    points: ClassVar[tuple[Point, ...]]
+    arguments: ClassVar[type[Arguments] | None] = None  # None ignores whatever `args` a profile gives
+    # PreFilter or PreScore, if kube-scheduler's plugin still works when a profile turns that point off.
+    optional_points: ClassVar[tuple[Point, ...]] = ()
+    # The events after which a pod that this plugin rejected deserves another attempt.
+    wakes_on: ClassVar[tuple[str, ...]] = ("Node",)
+
+    def __init__(self, args: Any, release: Release) -> None:
+        self.name = type(self).__name__
+        self.args = args
+        self.release = release
+
+    @classmethod
+    def points_in(cls, release: Release) -> tuple[Point, ...]:
+        return cls.points
+
+    def pre_filter(self, attempt: "Attempt") -> FilterState | None:
+        """Work out what `filter` needs, or return None to skip it for this pod."""
+        raise NotImplementedError
+
+    def filter(self, attempt: "Attempt", state: FilterState, trial: Trial | None) -> Iterable[Rejection]:
+        """Every reason that applies, each with a mask over all nodes. With no PreFilter, `state` is None.
+
+        A plugin that looks at the pods on a node must allow for `trial`, or preemption can't see what would help.
+        """
+        raise NotImplementedError
+
+    def post_filter(self, attempt: "Attempt", failures: Sequence[Rejection]) -> PostFilterResult:
+        """Called when no node fits."""
+        raise NotImplementedError
+
+    def pre_score(self, attempt: "Attempt", nodes: Indices) -> ScoreState | None:
+        """Work out what `score` needs, or return None to skip it for this pod."""
+        raise NotImplementedError
+
+    def score(self, attempt: "Attempt", state: ScoreState, nodes: Indices) -> Ints:
+        """The raw score of each of the feasible `nodes`. With no PreScore, `state` is None."""
+        raise NotImplementedError
+
+    def normalize(self, state: ScoreState, raw: Ints) -> Ints:
+        """Bring raw scores into 0 to 100."""
+        return raw
+
+    def reserve(self, attempt: "Attempt", state: FilterState, node: int) -> Iterable[AnyObject]:
+        """New versions of the objects that change when the pod takes this node."""
+        return ()
+
+    def may_help(self, cluster: Cluster, waiting: PodInfo, event: str, other: PodInfo) -> bool:
+        """Whether it matters to `waiting` that `other` was placed or has left."""
+        return True
+
+    def reject(self, nodes: Mask, reason: str, *, unresolvable: bool = False) -> Rejection:
+        return Rejection(self.name, reason, nodes, unresolvable)
+
+
+AnyPlugin = Plugin[Any, Any]
+
+
+def share_of_highest(raw: Ints) -> Ints:
+    """100 × raw // the highest; all 0 if that is 0."""
+    highest = int(raw.max())
+    return raw * MAX_SCORE // highest if highest else raw

@@ -1,0 +1,57 @@
+"""From the feasible nodes to the winner: PreScore, Score and the tie-break."""
+
+import numpy as np
+
+from scoring.arrays import Indices
+from scoring.framework.attempt import Attempt
+from scoring.framework.filtering import require_optional
+from scoring.framework.plugin import MAX_SCORE, AnyPlugin
+from scoring.record.nodes import NodeResults
+
+
+def score_nodes(attempt: Attempt, results: NodeResults) -> None:
+    """Fill in the scores of `results.feasible`."""
+    feasible, states = results.feasible, attempt.score_states
+    plugins = _pre_score(attempt, feasible)
+    scores = np.zeros((len(plugins), len(feasible)), np.int64)
+    for row, plugin in enumerate(attempt.timed("Score", plugins)):
+        state = states.get(plugin)
+        if state is not None or plugin not in states:
+            raw = attempt.raw_scores[plugin.name] = plugin.score(attempt, state, feasible)
+            scores[row] = plugin.normalize(state, raw)
+    if plugins and scores.view(np.uint64).max() > MAX_SCORE:
+        row, column = np.argwhere((scores < 0) | (scores > MAX_SCORE))[0]
+        attempt.running = plugins[row].name
+        raise ValueError(f"it gave {results.roster[feasible[column]]} {scores[row, column]}, which is outside 0 to 100")
+    results.plugins = [plugin.name for plugin in plugins]
+    results.weights = [attempt.profile.weights[name] for name in results.plugins]
+    results.scores = scores.astype(np.uint8)
+
+
+def pick(attempt: Attempt, results: NodeResults, start: int) -> int:
+    """The index of a node with the highest total."""
+    feasible = results.feasible
+    if len(feasible) == 1:
+        return int(feasible[0])
+    totals = results.totals()
+    best = (totals == totals[totals.argmax()]).nonzero()[0]
+    if attempt.cluster.release.ties_follow_heap_order:
+        # Pre-order in a binary heap is the dictionary order of the 1-based positions, written in binary.
+        positions = (best - feasible.searchsorted(start)) % len(feasible) + 1
+        leading_bits = positions / 2.0 ** np.frexp(positions)[1]
+        return int(feasible[best[np.lexsort((positions, leading_bits))[0]]])
+    return int(feasible[best[attempt.chance % len(best)]])
+
+
+def _pre_score(attempt: Attempt, feasible: Indices) -> list[AnyPlugin]:
+    """The plugins that get a column."""
+    states = attempt.score_states
+    for plugin in attempt.timed("PreScore", attempt.profile.plugins["PreScore"]):
+        states[plugin] = plugin.pre_score(attempt, feasible)
+    plugins = [plugin for plugin in attempt.profile.plugins["Score"] if states.get(plugin, True) is not None]
+    for plugin in plugins:
+        # Only a PreScore that the profile runs can skip; otherwise having nothing to say gives a column of zeros.
+        if plugin not in states and "PreScore" in plugin.points:
+            require_optional(attempt, plugin, "PreScore")
+            states[plugin] = plugin.pre_score(attempt, feasible)
+    return plugins

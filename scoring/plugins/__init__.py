@@ -1,0 +1,1 @@
+"""One module for each of kube-scheduler's plugins. `registry` lists them."""

@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+
+import numpy as np
+
+from scoring.arrays import Indices, Ints
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import Plugin, Point, PostFilterResult
+from scoring.record.nodes import Rejection
+from scoring.release import Release
+
+
+class DynamicResources(Plugin[None, None]):
+    """Only what it does for pods without device claims. A pod with claims is `incomplete`."""
+
+    points = ("PreEnqueue", "PreFilter", "Filter", "PostFilter", "Reserve", "PreBind")
+
+    @classmethod
+    def points_in(cls, release: Release) -> tuple[Point, ...]:
+        return (*cls.points, "Score") if release.dynamic_resources_scores else cls.points
+
+    def pre_filter(self, attempt: Attempt) -> None:
+        return None
+
+    def post_filter(self, attempt: Attempt, failures: Sequence[Rejection]) -> PostFilterResult:
+        if self not in attempt.filter_states:
+            # An earlier PreFilter refused the pod, and upstream then fails to find its own state.
+            return PostFilterResult("not found", failed=True)
+        return PostFilterResult("no new claims to deallocate")
+
+    def score(self, attempt: Attempt, state: None, nodes: Indices) -> Ints:
+        return np.zeros(len(nodes), np.int64)

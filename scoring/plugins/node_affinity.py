@@ -1,0 +1,71 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from scoring.arrays import Indices, Ints, Mask
+from scoring.cluster.nodes import NodeTable
+from scoring.cluster.trial import Trial
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import FILTER_AND_SCORE, Arguments, Plugin, RefusalError, share_of_highest
+from scoring.objects import affinity
+from scoring.objects.selectors import NodeSelector
+from scoring.record.nodes import Rejection
+
+Preferences = tuple[affinity.PreferredNodeTerm, ...]
+
+
+class NodeAffinityArgs(Arguments):
+    added_affinity: affinity.NodeAffinity = affinity.NodeAffinity()
+
+
+class NodeAffinity(Plugin[Mask, Preferences]):
+    """The pod's nodeSelector and node affinity, and any that the profile adds."""
+
+    points = FILTER_AND_SCORE
+    optional_points = ("PreFilter", "PreScore")
+    arguments = NodeAffinityArgs
+    args: NodeAffinityArgs
+
+    def pre_filter(self, attempt: Attempt) -> Mask | None:
+        labels, required = attempt.spec.node_selector, attempt.spec.affinity.node_affinity.required
+        if not labels and required is None and self.args.added_affinity.required is None:
+            return None
+        if required and (names := named_nodes(required)) is not None:
+            if not names:
+                raise RefusalError("pod affinity terms conflict")
+            attempt.narrow(self, attempt.nodes.named(names))
+        return attempt.nodes.matching(labels, required)
+
+    def filter(self, attempt: Attempt, state: Mask, trial: Trial | None) -> Iterator[Rejection]:
+        allowed = attempt.nodes.matching({}, self.args.added_affinity.required)
+        yield self.reject(~allowed, "node(s) didn't match scheduler-enforced node affinity", unresolvable=True)
+        yield self.reject(allowed & ~state, "node(s) didn't match Pod's node affinity/selector", unresolvable=True)
+
+    def pre_score(self, attempt: Attempt, nodes: Indices) -> Preferences | None:
+        return self.args.added_affinity.preferred + attempt.spec.affinity.node_affinity.preferred or None
+
+    def score(self, attempt: Attempt, state: Preferences, nodes: Indices) -> Ints:
+        return attempt.nodes.cached(_matched_weight, state).take(nodes)
+
+    def normalize(self, state: Preferences, raw: Ints) -> Ints:
+        return share_of_highest(raw)
+
+
+def named_nodes(required: NodeSelector) -> set[str] | None:
+    """The only nodes that can match, if every term names some. DaemonSet pods are pinned this way."""
+    names: set[str] = set()
+    for term in required.node_selector_terms:
+        lists = [
+            set(field.values) for field in term.match_fields if (field.key, field.operator) == ("metadata.name", "In")
+        ]
+        if not lists:
+            return None
+        names |= set.intersection(*lists)
+    return names if required.node_selector_terms else None
+
+
+def _matched_weight(table: NodeTable, preferences: Preferences) -> Ints:
+    total = np.zeros(table.size, np.int64)
+    for preferred in preferences:
+        total += preferred.weight * table.matching_term(preferred.preference)
+    return total

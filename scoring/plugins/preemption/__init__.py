@@ -1,0 +1,1 @@
+"""DefaultPreemption: makes room for a pod by evicting pods of lower priority."""

@@ -1,0 +1,90 @@
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import msgspec
+
+from scoring.arrays import Indices, Mask
+from scoring.cluster.pods import PodInfo
+from scoring.framework import filtering
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import Arguments, Plugin, PostFilterResult
+from scoring.plugins.preemption import choice, victims
+from scoring.record.nodes import Rejection
+
+NOT_HELPFUL = "Preemption is not helpful for scheduling"
+NO_VICTIMS = "No preemption victims found for incoming pod"
+
+
+class DefaultPreemptionArgs(Arguments):
+    min_candidate_nodes_percentage: Annotated[int, msgspec.Meta(ge=0, le=100)] = 10
+    min_candidate_nodes_absolute: Annotated[int, msgspec.Meta(ge=0)] = 100
+
+    def __post_init__(self) -> None:
+        if not self.min_candidate_nodes_percentage and not self.min_candidate_nodes_absolute:
+            raise ValueError("minCandidateNodesAbsolute: can't be 0 when minCandidateNodesPercentage is 0 too")
+
+
+class DefaultPreemption(Plugin[None, None]):
+    points = ("PreEnqueue", "PostFilter")
+    arguments = DefaultPreemptionArgs
+    args: DefaultPreemptionArgs
+
+    def post_filter(self, attempt: Attempt, failures: Sequence[Rejection]) -> PostFilterResult:
+        hopeless = attempt.rejected(failure for failure in failures if failure.unresolvable)
+        if obstacle := ineligibility(attempt, hopeless):
+            return PostFilterResult(f"preemption: not eligible due to {obstacle}.")
+        evictions, remaining = self.search(attempt, hopeless)
+        if evictions:
+            return PostFilterResult(preemption=choice.choose(attempt, evictions))
+        return PostFilterResult(
+            f"preemption: {filtering.summary(attempt.nodes.size, remaining)}", clears_nomination=True
+        )
+
+    def search(self, attempt: Attempt, hopeless: Mask) -> victims.DryRun:
+        """Try nodes in random order until there are enough candidates. With none, the failures cover every node."""
+        nodes = (~hopeless).nonzero()[0]
+        enough = max(
+            len(nodes) * self.args.min_candidate_nodes_percentage // 100, self.args.min_candidate_nodes_absolute, 1
+        )
+        untried = _with_removable_pods(attempt, attempt.shuffled(nodes) if len(nodes) > enough else nodes)
+        evictions: dict[int, list[victims.Eviction]] = {}
+        failures: list[Rejection] = []
+        batch_size, has_harmless = enough, False
+        while batch := dict(itertools.islice(untried, batch_size)):
+            tried = victims.dry_run(attempt, batch)
+            failures += tried.failures
+            for node, evicted in tried.evictions.items():
+                evictions[node] = evicted
+                has_harmless = has_harmless or not any(eviction.violates_budget for eviction in evicted)
+                if has_harmless and len(evictions) >= enough:
+                    return victims.DryRun(evictions, failures)
+            batch_size *= 2
+        without_victims = ~hopeless & ~attempt.rejected(failures)
+        return victims.DryRun(
+            evictions, [*failures, self.reject(hopeless, NOT_HELPFUL), self.reject(without_victims, NO_VICTIMS)]
+        )
+
+
+def ineligibility(attempt: Attempt, hopeless: Mask) -> str | None:
+    if attempt.spec.preemption_policy == "Never":
+        return "preemptionPolicy=Never"
+    nominated = attempt.pod.pod.status.nominated_node_name
+    if nominated in attempt.nodes.index and not hopeless[attempt.nodes.index[nominated]]:
+        residents = attempt.cluster.residents(nominated)
+        if any(pod.priority < attempt.pod.priority and _is_being_preempted(pod) for pod in residents):
+            return "a terminating pod on the nominated node"
+    return None
+
+
+def _is_being_preempted(pod: PodInfo) -> bool:
+    condition = pod.pod.status.condition("DisruptionTarget")
+    marked = condition is not None and (condition.status, condition.reason) == ("True", "PreemptionByScheduler")
+    return pod.identity.terminating and marked
+
+
+def _with_removable_pods(attempt: Attempt, nodes: Indices) -> Iterator[tuple[int, list[PodInfo]]]:
+    if any(priority < attempt.pod.priority for priority in attempt.cluster.priorities):
+        for node in nodes.tolist():
+            if pods := victims.removable_pods(attempt, node):
+                yield node, pods

@@ -1,0 +1,1 @@
+"""The plugins that weigh a pod's requests against what nodes have left."""

@@ -1,0 +1,74 @@
+from collections.abc import Sequence
+
+import numpy as np
+
+from scoring.arrays import Floats, Indices, Ints
+from scoring.cluster.usage import Usage
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import MAX_SCORE, Arguments, Plugin
+from scoring.plugins.resources.load import CPU_AND_MEMORY, Load, WeightedResource, loads
+
+
+class NodeResourcesBalancedAllocationArgs(Arguments):
+    resources: tuple[WeightedResource, ...] = ()
+
+    def __post_init__(self) -> None:
+        for index, resource in enumerate(self.resources):
+            if resource.weight not in (0, 1):
+                raise ValueError(f"resources[{index}].weight: must be 1")
+            if any(earlier.name == resource.name for earlier in self.resources[:index]):
+                raise ValueError(f"resources[{index}].name: {resource.name} is listed twice")
+
+
+class NodeResourcesBalancedAllocation(Plugin[None, list[Load]]):
+    """Prefers nodes whose resources would be equally full."""
+
+    points = ("PreScore", "Score")
+    optional_points = ("PreScore",)
+    arguments = NodeResourcesBalancedAllocationArgs
+    args: NodeResourcesBalancedAllocationArgs
+
+    def pre_score(self, attempt: Attempt, nodes: Indices) -> list[Load] | None:
+        resources, requests = self.args.resources or CPU_AND_MEMORY, attempt.pod.shape.requests.real
+        found = loads(attempt.nodes, nodes, resources, requests, attempt.cluster.view(Usage).free)
+        if self.release.balanced_skips_best_effort and not any(load.request for load in found):
+            return None
+        return found
+
+    def score(self, attempt: Attempt, state: list[Load], nodes: Indices) -> Ints:
+        with_pod = balance(state, len(nodes))
+        if not self.release.balanced_scores_the_change:
+            return with_pod
+        without = balance([load._replace(request=0) for load in state], len(nodes))
+        return MAX_SCORE // 2 + (MAX_SCORE // 2 + with_pod - without) // 2
+
+
+def fraction(load: Load) -> Floats:
+    """requested / allocatable, at most 1."""
+    full: Floats = np.minimum(load.requested / load.allocatable, 1.0)
+    return full
+
+
+def balance(loads: Sequence[Load], node_count: int) -> Ints:
+    """int((1 − σ) × 100), where σ is the standard deviation of the fractions."""
+    return ((1 - deviation(loads, node_count)) * MAX_SCORE).astype(np.int64)
+
+
+def deviation(loads: Sequence[Load], node_count: int) -> Floats:
+    """The operations are in Go's order, since the last bit can decide a score."""
+    if len(loads) < 2:
+        return np.zeros(node_count)
+    fractions = [fraction(load) for load in loads]
+    if len(loads) == 2 and loads[0].offered is None and loads[1].offered is None:
+        return _of_two(*fractions)
+    counts = np.array([np.ones(node_count, np.bool_) if load.offered is None else load.offered for load in loads])
+    counted = np.where(counts, fractions, 0.0)
+    count = counts.sum(axis=0)
+    mean = counted.sum(axis=0) / count.clip(min=1)
+    of_many = np.sqrt((((counted - mean) * counts) ** 2).sum(axis=0) / count.clip(min=1))
+    return np.where(count == 2, _of_two(counted.max(axis=0), np.where(counts, fractions, 1.0).min(axis=0)), of_many)
+
+
+def _of_two(first: Floats, second: Floats) -> Floats:
+    half_the_gap: Floats = np.abs((first - second) / 2)
+    return half_the_gap

@@ -1,0 +1,71 @@
+from collections.abc import Iterator
+
+from scoring.arrays import Indices, Ints
+from scoring.cluster.requests import Amounts
+from scoring.cluster.trial import Trial
+from scoring.cluster.usage import Usage
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import FILTER_AND_SCORE, POD_LEFT, Arguments, Plugin
+from scoring.plugins.resources.load import Load, loads
+from scoring.plugins.resources.strategies import ScoringStrategy
+from scoring.record.nodes import Rejection
+
+
+class NodeResourcesFitArgs(Arguments):
+    ignored_resources: tuple[str, ...] = ()
+    ignored_resource_groups: tuple[str, ...] = ()
+    scoring_strategy: ScoringStrategy = ScoringStrategy("LeastAllocated")
+
+    def __post_init__(self) -> None:
+        for index, group in enumerate(self.ignored_resource_groups):
+            if "/" in group:
+                raise ValueError(f"ignoredResourceGroups[{index}]: a group can't contain '/'")
+
+
+class NodeResourcesFit(Plugin[Amounts, list[Load]]):
+    """Rejects nodes without room for the pod's requests, and scores the rest by how full they would be."""
+
+    points = FILTER_AND_SCORE
+    optional_points = ("PreScore",)
+    wakes_on = ("Node", POD_LEFT)
+    arguments = NodeResourcesFitArgs
+    args: NodeResourcesFitArgs
+
+    def pre_filter(self, attempt: Attempt) -> Amounts:
+        requests = attempt.pod.shape.requests.real
+        if self.args.ignored_resources or self.args.ignored_resource_groups:
+            return {resource: amount for resource, amount in requests.items() if not self._ignores(resource)}
+        return requests
+
+    def filter(self, attempt: Attempt, state: Amounts, trial: Trial | None) -> Iterator[Rejection]:
+        usage = attempt.cluster.view(Usage)
+        for resource, request in state.items():
+            free = usage.free(resource) - _extra_use(trial, resource) if trial else usage.free(resource)
+            short = free < request
+            if resource == "pods":
+                yield self.reject(short, "Too many pods")
+                continue
+            allocatable = attempt.nodes.allocatable(resource)
+            if request > allocatable.smallest and self.release.oversized_is_unresolvable:
+                too_small = allocatable.amounts < request
+                yield self.reject(too_small, f"Insufficient {resource}", unresolvable=True)
+                short &= ~too_small
+            yield self.reject(short, f"Insufficient {resource}")
+
+    def pre_score(self, attempt: Attempt, nodes: Indices) -> list[Load]:
+        resources, requests = self.args.scoring_strategy.weighted_resources, attempt.pod.shape.requests.scored_incoming
+        return loads(attempt.nodes, nodes, resources, requests, attempt.cluster.view(Usage).free_when_scoring)
+
+    def score(self, attempt: Attempt, state: list[Load], nodes: Indices) -> Ints:
+        return self.args.scoring_strategy.node_score(state, len(nodes))
+
+    def _ignores(self, resource: str) -> bool:
+        extended = "/" in resource and "kubernetes.io/" not in resource
+        listed = (
+            resource in self.args.ignored_resources or resource.partition("/")[0] in self.args.ignored_resource_groups
+        )
+        return extended and listed
+
+
+def _extra_use(trial: Trial, resource: str) -> Ints:
+    return trial.change(("requests", resource), lambda pod, _: pod.shape.requests.real.get(resource, 0))

@@ -1,0 +1,126 @@
+"""Which constraints apply to a pod, and which nodes and pods each of them counts."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from scoring.arrays import Floats, Indices
+from scoring.cluster.cluster import Cluster, View
+from scoring.cluster.nodes import NodeTable, sum_by_domain
+from scoring.cluster.pods import Identity, PodInfo
+from scoring.cluster.selections import Selections
+from scoring.cluster.selectors import EVERYTHING, Selector
+from scoring.cluster.shape import Spread
+from scoring.framework.attempt import Attempt
+from scoring.objects.affinity import Toleration, TopologySpreadConstraint
+from scoring.objects.groups import ReplicaSet, ReplicationController, Service, StatefulSet
+from scoring.objects.meta import OwnerReference
+from scoring.objects.selectors import NodeSelector
+
+Action = Literal["DoNotSchedule", "ScheduleAnyway"]
+
+
+class Topology(NamedTuple):
+    """The nodes that take part in one constraint."""
+
+    domains: Indices  # by node; 0 for a node that is not counted
+    counted_domains: Indices
+    domain_count: int
+
+    def sum_by_domain(self, by_node: Floats) -> Floats:
+        return sum_by_domain(self.domains, by_node, self.domain_count)
+
+
+def constraints(attempt: Attempt, action: Action, defaults: Sequence[TopologySpreadConstraint]) -> list[Spread]:
+    """The pod's own, or if it has none at all the defaults, applied to its Services and its controller."""
+    pod = attempt.pod
+    if pod.shape.spread:
+        return [
+            _with_label_keys(spread, pod.identity)
+            for spread in pod.shape.spread
+            if spread.rule.when_unsatisfiable == action
+        ]
+    rules = [rule for rule in defaults if rule.when_unsatisfiable == action]
+    if not rules or not (selector := attempt.cluster.view(_DefaultSelectors).of(pod)).requirements:
+        return []
+    return [Spread.of(rule, selector, pod.identity.namespace) for rule in rules]
+
+
+def matching_pods(attempt: Attempt, spread: Spread) -> Floats:
+    """By node. An empty selector matches every pod, yet counts none."""
+    if spread.query.selector.requirements:
+        return attempt.cluster.view(Selections).counts(spread.query)
+    return np.zeros(attempt.nodes.size)
+
+
+def topology(attempt: Attempt, rule: TopologySpreadConstraint, required_keys: tuple[str, ...]) -> Topology:
+    spec, honors_affinity = attempt.spec, rule.node_affinity_policy == "Honor"
+    return attempt.nodes.cached(
+        _topology,
+        rule.topology_key,
+        required_keys,
+        tuple(spec.node_selector.items()) if honors_affinity else (),
+        spec.affinity.node_affinity.required if honors_affinity else None,
+        spec.tolerations if rule.node_taints_policy == "Honor" else None,
+    )
+
+
+def _topology(
+    table: NodeTable,
+    key: str,
+    required_keys: tuple[str, ...],
+    labels: tuple[tuple[str, str], ...],
+    affinity: NodeSelector | None,
+    tolerations: tuple[Toleration, ...] | None,
+) -> Topology:
+    counted = table.matching(dict(labels), affinity)
+    if tolerations is not None:
+        counted = counted & table.tolerated(tolerations)
+    for required in required_keys:
+        counted = counted & table.column(required).present
+    column = table.column(key)
+    domains = column.domains_or_blank * counted
+    return Topology(domains, np.bincount(domains)[1:].nonzero()[0] + 1, len(column.numbers))
+
+
+def _with_label_keys(spread: Spread, identity: Identity) -> Spread:
+    """From 1.34 the API server has done this already, and doing it again changes nothing."""
+    labels = {key: identity.labels[key] for key in spread.rule.match_label_keys if key in identity.labels}
+    if not labels or spread.rule.label_selector is None:
+        return spread
+    return Spread.of(spread.rule, spread.query.selector & Selector.equal_to(labels), identity.namespace)
+
+
+class _DefaultSelectors(View):
+    reads = (Service, ReplicationController, ReplicaSet, StatefulSet)
+
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__(cluster)
+        self._services: dict[str, list[Selector]] = {}
+        self._known: dict[tuple[Identity, str], Selector] = {}
+
+    def fill(self) -> None:
+        for service in self.cluster.all(Service).values():
+            self._services.setdefault(service.metadata.namespace, []).append(Selector.equal_to(service.spec.selector))
+
+    def of(self, pod: PodInfo) -> Selector:
+        owner = pod.pod.metadata.controller
+        key = (pod.identity, f"{owner.kind}/{owner.name}" if owner else "")
+        selector = self._known.get(key)
+        if selector is None:
+            selector = self._of_controller(owner, pod.identity.namespace) if owner else EVERYTHING
+            for service in self._services.get(pod.identity.namespace, ()):
+                if service.matches(pod.identity.labels):
+                    selector &= service
+            self._known[key] = selector
+        return selector
+
+    def _of_controller(self, owner: OwnerReference, namespace: str) -> Selector:
+        key = f"{namespace}/{owner.name}"
+        for kind in (ReplicationController, ReplicaSet, StatefulSet):
+            if (owner.api_version, owner.kind) == (kind.api_version, kind.__name__) and key in self.cluster.all(kind):
+                selector = self.cluster.objects[kind][key].spec.selector
+                if selector:
+                    return Selector.equal_to(selector) if kind is ReplicationController else Selector.of(selector)
+        return EVERYTHING

@@ -1,0 +1,66 @@
+"""ScheduleAnyway constraints."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.arrays import Floats, Indices, Ints, Mask
+from scoring.cluster.shape import Spread
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import MAX_SCORE
+from scoring.objects.node import HOSTNAME
+from scoring.plugins.spread.constraints import matching_pods, topology
+
+
+class Penalty(NamedTuple):
+    """One constraint on the feasible nodes."""
+
+    spread: Spread
+    counts: Floats  # the matching pods in each node's domain
+    labelled: Mask
+    domain_count: int
+
+    @property
+    def points(self) -> Floats:
+        """count × ln(domains + 2) + maxSkew − 1, or nothing on a node without the label."""
+        return (self.counts * math.log(self.domain_count + 2) + (self.spread.rule.max_skew - 1)) * self.labelled
+
+
+class Crowding(NamedTuple):
+    penalties: list[Penalty]
+    ranked: Mask  # the feasible nodes that are not ignored for lacking a label
+
+    @classmethod
+    def of(cls, attempt: Attempt, spreads: Sequence[Spread], nodes: Indices, *, needs_every_key: bool) -> "Crowding":
+        columns = [attempt.nodes.column(spread.rule.topology_key) for spread in spreads]
+        labelled = [column.present.take(nodes) for column in columns]
+        ranked = np.logical_and.reduce(labelled) if needs_every_key else np.ones(len(nodes), np.bool_)
+        required_keys = tuple(spread.rule.topology_key for spread in spreads) if needs_every_key else ()
+        penalties = []
+        for spread, column, has_label in zip(spreads, columns, labelled, strict=True):
+            by_node = matching_pods(attempt, spread)
+            if spread.rule.topology_key == HOSTNAME:
+                counts, domain_count = by_node.take(nodes), np.count_nonzero(ranked)
+            else:
+                domains = column.domains_or_blank.take(nodes)
+                counts = topology(attempt, spread.rule, required_keys).sum_by_domain(by_node).take(domains)
+                seen = np.zeros(len(column.numbers) + 1, np.bool_)
+                seen[domains[ranked]] = True
+                domain_count = np.count_nonzero(seen)
+            penalties.append(Penalty(spread, counts, has_label, int(domain_count)))
+        return cls(penalties, ranked)
+
+    def raw(self) -> Ints:
+        """The sum of the penalties, halves rounded up."""
+        first, *others = (penalty.points for penalty in self.penalties)
+        return (sum(others, first) + 0.5).astype(np.int64) * self.ranked
+
+    def normalized(self, raw: Ints) -> Ints:
+        """100 × (highest + lowest − raw) // highest, so that the least crowded node gets 100."""
+        highest = int(raw.max())
+        if not highest:
+            return MAX_SCORE * self.ranked.astype(np.int64)
+        lowest = int(raw[self.ranked].min())
+        return (highest + lowest - raw) * MAX_SCORE // highest * self.ranked

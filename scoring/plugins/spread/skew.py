@@ -1,0 +1,58 @@
+"""DoNotSchedule constraints."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.arrays import Floats, Mask
+from scoring.cluster.nodes import LabelColumn
+from scoring.cluster.pods import PodInfo
+from scoring.cluster.shape import Spread
+from scoring.cluster.trial import Trial
+from scoring.framework.attempt import Attempt
+from scoring.plugins.spread.constraints import Topology, matching_pods, topology
+
+
+class Skew(NamedTuple):
+    """A node fails if its domain's count + `adds` − the lowest count exceeds maxSkew."""
+
+    spread: Spread
+    namespace: str
+    column: LabelColumn
+    topology: Topology
+    counts: Floats  # by domain
+    adds: int  # 1 if the pod matches its own selector
+
+    @classmethod
+    def of(cls, attempt: Attempt, spread: Spread, required_keys: tuple[str, ...]) -> "Skew":
+        identity, counted = attempt.pod.identity, topology(attempt, spread.rule, required_keys)
+        counts = counted.sum_by_domain(matching_pods(attempt, spread))
+        adds = int(spread.query.selector.matches(identity.labels))
+        return cls(spread, identity.namespace, attempt.nodes.column(spread.rule.topology_key), counted, counts, adds)
+
+    @property
+    def has_enough_domains(self) -> bool:
+        return len(self.topology.counted_domains) >= (self.spread.rule.min_domains or 1)
+
+    @property
+    def lowest(self) -> float:
+        return self.counts.take(self.topology.counted_domains).min() if self.has_enough_domains else 0
+
+    def exceeded(self, trial: Trial | None) -> Mask:
+        allowance, domains = self.spread.rule.max_skew - self.adds, self.column.domains
+        if trial is None:
+            return (self.counts > self.lowest + allowance).take(domains)
+        counted = self.topology.domains > 0
+        counts = self.counts.take(domains) + trial.change(self.spread.query, self._selects) * counted
+        lowest = np.where(counted, np.minimum(counts, self._lowest_elsewhere()), self.lowest)
+        exceeded: Mask = counts > lowest * self.has_enough_domains + allowance
+        return exceeded
+
+    def _lowest_elsewhere(self) -> Floats:
+        """For each counted node, the lowest count in any other domain."""
+        lowest, second, *_ = *np.sort(self.counts.take(self.topology.counted_domains))[:2], np.inf, np.inf
+        return np.where(self.counts.take(self.topology.domains) == lowest, second, lowest)
+
+    def _selects(self, pod: PodInfo, node: int) -> int:
+        # Unlike the first count, upstream's adjustment includes terminating pods and honours an empty selector.
+        return pod.identity.namespace == self.namespace and self.spread.query.selector.matches(pod.identity.labels)

@@ -1,0 +1,178 @@
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from scoring.arrays import Indices, Mask
+from scoring.cluster.trial import Trial
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import FILTER_AND_SCORE, Arguments, Plugin, RefusalError
+from scoring.objects.kinds import AnyObject
+from scoring.objects.storage import (
+    ClaimReference,
+    CSIDriver,
+    CSIStorageCapacity,
+    PersistentVolume,
+    PersistentVolumeClaim,
+    Phase,
+    StorageClass,
+)
+from scoring.objects.volumes import Volume
+from scoring.plugins.volumes import claims, matching
+from scoring.record.nodes import Rejection
+
+BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
+
+_UNBOUND = "pod has unbound immediate PersistentVolumeClaims"
+
+
+class VolumeBindingArgs(Arguments):
+    bind_timeout_seconds: Annotated[int, msgspec.Meta(ge=0)] = 600
+    shape: tuple[Any, ...] = ()  # read only behind a feature gate that is off by default
+
+
+class Bindings(NamedTuple):
+    bound: list[PersistentVolumeClaim]
+    delayed: list[PersistentVolumeClaim]  # waiting for their first consumer, in the order they would be provisioned
+    volumes: list[PersistentVolume]  # of the delayed claims' classes, smallest first
+    choices: dict[str, Indices]  # by claim: the position in `volumes` that it takes on each node
+    unreachable: Mask
+    volume_missing: Mask
+    unbindable: Mask
+    full: Mask
+
+
+class VolumeBinding(Plugin[Bindings, None]):
+    """Rejects nodes that can't reach the pod's bound volumes, or can't get one for a claim that binds late."""
+
+    points = (*FILTER_AND_SCORE, "Reserve", "PreBind")
+    optional_points = ("PreScore",)
+    wakes_on = (*claims.STORAGE_EVENTS, "CSINode", "CSIDriver", "CSIStorageCapacity")
+    arguments = VolumeBindingArgs
+
+    def pre_filter(self, attempt: Attempt) -> Bindings | None:
+        if not attempt.spec.volumes:
+            return None
+        found = list(filter(None, (_usable_claim(attempt, volume) for volume in attempt.spec.volumes)))
+        bound = [claim for claim in found if is_bound(claim)]
+        delayed = [claim for claim in found if not is_bound(claim) and _binds_late(attempt, claim)]
+        if not found:
+            return None
+
+        classes = {claim.class_name for claim in delayed}
+        of_those_classes = (
+            volume for volume in attempt.cluster.all(PersistentVolume).values() if volume.class_name in classes
+        )
+        volumes = sorted(of_those_classes, key=matching.capacity_bytes) if delayed else []
+        pinned = [claim for claim in delayed if SELECTED_NODE in claim.metadata.annotations]
+        free = sorted((claim for claim in delayed if claim not in pinned), key=matching.requested_bytes)
+        choices = matching.match_volumes(attempt.nodes, free, volumes)
+        return Bindings(
+            bound,
+            pinned + free,
+            volumes,
+            choices,
+            *_check_bound(attempt, bound),
+            *_check_delayed(attempt, pinned + free, choices),
+        )
+
+    def filter(self, attempt: Attempt, state: Bindings, trial: Trial | None) -> Iterator[Rejection]:
+        unreachable = "node(s) had volume node affinity conflict"
+        if self.release.names_volume_affinity:
+            unreachable = "node(s) didn't match PersistentVolume's node affinity"
+        for nodes, reason in (
+            (state.unreachable, unreachable),
+            (state.unbindable, "node(s) didn't find available persistent volumes to bind"),
+            (state.full, "node(s) did not have enough free storage"),
+            (state.volume_missing, "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)"),
+        ):
+            yield self.reject(nodes, reason, unresolvable=True)
+
+    def pre_score(self, attempt: Attempt, nodes: Indices) -> None:
+        """It scores only behind a feature gate that is off by default."""
+
+    def reserve(self, attempt: Attempt, state: Bindings, node: int) -> Iterator[AnyObject]:
+        """What kube-scheduler and then the volume controller would write."""
+        for claim in state.delayed:
+            choice = state.choices[claim.key][node] if claim.key in state.choices else matching.NO_VOLUME
+            if choice == matching.NO_VOLUME:
+                yield _annotated(claim, SELECTED_NODE, attempt.nodes.names[node])
+                continue
+            volume, metadata = state.volumes[choice], claim.metadata
+            reference = ClaimReference(metadata.namespace, metadata.name, metadata.uid)
+            yield replace(volume, spec=replace(volume.spec, claim_ref=reference), status=Phase("Bound"))
+            bound = replace(claim, spec=replace(claim.spec, volume_name=volume.key), status=Phase("Bound"))
+            yield _annotated(bound, BIND_COMPLETED, "yes")
+
+
+def is_bound(claim: PersistentVolumeClaim) -> bool:
+    return bool(claim.spec.volume_name) and BIND_COMPLETED in claim.metadata.annotations
+
+
+def _usable_claim(attempt: Attempt, volume: Volume) -> PersistentVolumeClaim | None:
+    claim = claims.find_claim(attempt, volume)
+    if claim is None:
+        return None
+    name, owner, uid = claim.metadata.name, claim.metadata.controller, attempt.pod.pod.metadata.uid
+    if claim.status.phase == "Lost":
+        raise RefusalError(
+            f'persistentvolumeclaim "{name}" bound to non-existent persistentvolume "{claim.spec.volume_name}"'
+        )
+    if claim.metadata.deletion_timestamp:
+        raise RefusalError(f'persistentvolumeclaim "{name}" is being deleted')
+    if volume.ephemeral and uid and (owner is None or owner.uid != uid):
+        raise RefusalError(f"PVC {claim.key} was not created for pod {attempt.pod.key} (pod is not owner)")
+    return claim
+
+
+def _binds_late(attempt: Attempt, claim: PersistentVolumeClaim) -> bool:
+    """False only if there is no telling: any other unbound claim refuses the pod."""
+    if claim.class_name and not claim.spec.volume_name:
+        storage_class = claims.find(attempt, StorageClass, claim.class_name, refusal=_UNBOUND)
+        if storage_class is None or storage_class.volume_binding_mode == "WaitForFirstConsumer":
+            return storage_class is not None
+    raise RefusalError(_UNBOUND)
+
+
+def _check_bound(attempt: Attempt, bound: list[PersistentVolumeClaim]) -> tuple[Mask, Mask]:
+    """The nodes on which the first problem is a volume out of reach, and those on which it is a missing volume."""
+    table = attempt.nodes
+    reaches = np.zeros(table.size, np.int64)
+    checked = 0
+    for claim in bound:
+        if volume := attempt.cluster.all(PersistentVolume).get(claim.spec.volume_name):
+            reaches[matching.reachable_from(table, volume)] += 1
+            checked += 1
+        elif attempt.can_tell(PersistentVolume, f"PersistentVolume {claim.spec.volume_name}"):
+            return reaches < checked, reaches == checked
+    return reaches < checked, table.nowhere
+
+
+def _check_delayed(
+    attempt: Attempt, delayed: list[PersistentVolumeClaim], choices: dict[str, Indices]
+) -> tuple[Mask, Mask]:
+    """The nodes on which the first claim left without a volume can't be provisioned, and those that lack the room."""
+    cluster, table = attempt.cluster, attempt.nodes
+    unbindable, full = table.nowhere, table.nowhere
+    for claim in delayed:
+        if claim.key not in choices:
+            unbindable = unbindable | ~table.named([claim.metadata.annotations[SELECTED_NODE]])
+    for claim in delayed:
+        needs_one = ~(unbindable | full)
+        if claim.key in choices:
+            needs_one &= choices[claim.key] == matching.NO_VOLUME
+        storage_class = cluster.all(StorageClass)[claim.class_name]
+        possible = matching.can_provision(table, storage_class)
+        unbindable = unbindable | (needs_one & ~possible)
+        driver = cluster.all(CSIDriver).get(storage_class.provisioner)
+        needs_room = driver and driver.spec.storage_capacity and (needs_one & possible).any()
+        if needs_room and attempt.can_tell(CSIStorageCapacity, f"free storage from {storage_class.provisioner}"):
+            full = full | (needs_one & possible & ~matching.has_capacity(cluster, storage_class, claim))
+    return unbindable, full
+
+
+def _annotated(claim: PersistentVolumeClaim, key: str, value: str) -> PersistentVolumeClaim:
+    return replace(claim, metadata=replace(claim.metadata, annotations={**claim.metadata.annotations, key: value}))

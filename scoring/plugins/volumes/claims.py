@@ -1,0 +1,46 @@
+"""Finding a pod's claims, and their volumes and classes, in an input that may have left those kinds out."""
+
+from typing import TypeVar
+
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import RefusalError
+from scoring.objects.meta import Object
+from scoring.objects.pod import Pod
+from scoring.objects.storage import PersistentVolumeClaim
+from scoring.objects.volumes import Volume
+
+K = TypeVar("K", bound=Object)
+
+STORAGE_EVENTS = ("Node", "PersistentVolumeClaim", "PersistentVolume", "StorageClass")
+
+
+def claim_key(pod: Pod, volume: Volume) -> str | None:
+    if volume.persistent_volume_claim:
+        return f"{pod.metadata.namespace}/{volume.persistent_volume_claim.claim_name}"
+    return f"{pod.key}-{volume.name}" if volume.ephemeral else None
+
+
+def find(attempt: Attempt, kind: type[K], key: str, *, refusal: str) -> K | None:
+    """None if there is no telling. An object that is known to be missing refuses the pod."""
+    found = attempt.cluster.all(kind).get(key)
+    if found is None and attempt.can_tell(kind, f"{kind.__name__} {key}"):
+        raise RefusalError(refusal)
+    return found
+
+
+def find_claim(attempt: Attempt, volume: Volume) -> PersistentVolumeClaim | None:
+    """None if the volume has no claim, or if there is no telling."""
+    key = claim_key(attempt.pod.pod, volume)
+    if key is None:
+        return None
+    claim = f'persistentvolumeclaim "{key.partition("/")[2]}"'
+    refusal = (
+        f"waiting for ephemeral volume controller to create the {claim}" if volume.ephemeral else f"{claim} not found"
+    )
+    return find(attempt, PersistentVolumeClaim, key, refusal=refusal)
+
+
+def named_claims(attempt: Attempt) -> list[PersistentVolumeClaim]:
+    """The pod's claims, other than those of its ephemeral volumes."""
+    claims = (find_claim(attempt, volume) for volume in attempt.spec.volumes if volume.persistent_volume_claim)
+    return [claim for claim in claims if claim]

@@ -1,0 +1,97 @@
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.arrays import Indices, Ints, Mask
+from scoring.cluster.cluster import Cluster
+from scoring.cluster.pods import PodInfo
+from scoring.cluster.trial import Trial
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import POD_LEFT, Plugin
+from scoring.plugins.volumes.attachments import Attachments, CsiVolume
+from scoring.plugins.volumes.claims import STORAGE_EVENTS
+from scoring.record.nodes import Rejection
+
+VolumesByDriver = dict[str, set[CsiVolume]]
+
+
+class Demand(NamedTuple):
+    """One driver, by node."""
+
+    attached: Ints
+    new: Ints  # the pod's volumes that no pod there uses yet
+
+
+class NodeVolumeLimits(Plugin[VolumesByDriver, None]):
+    """Rejects nodes that would have more volumes attached than a CSI driver allows."""
+
+    points = ("PreFilter", "Filter")
+    optional_points = ("PreFilter",)
+    wakes_on = (*STORAGE_EVENTS, "CSINode", "VolumeAttachment", POD_LEFT)
+
+    def pre_filter(self, attempt: Attempt) -> VolumesByDriver | None:
+        if not attempt.spec.volumes:
+            return None
+        by_driver: VolumesByDriver = {}
+        for volume in attempt.cluster.view(Attachments).volumes_of(attempt.pod.pod):
+            by_driver.setdefault(volume.driver, set()).add(volume)
+        return by_driver or None
+
+    def filter(self, attempt: Attempt, state: VolumesByDriver, trial: Trial | None) -> Iterator[Rejection]:
+        attachments, over = attempt.cluster.view(Attachments), attempt.nodes.nowhere
+        for driver in state.keys() & attachments.limits.keys():
+            attached, new = demand(attachments, driver, state[driver], trial)
+            over = over | ((new > 0) & (attached + new > attachments.limits[driver]))
+        yield self.reject(over, "node(s) exceed max volume count")
+
+    def may_help(self, cluster: Cluster, waiting: PodInfo, event: str, other: PodInfo) -> bool:
+        return bool(other.pod.spec.volumes)
+
+
+def demand(attachments: Attachments, driver: str, wanted: set[CsiVolume], trial: Trial | None = None) -> Demand:
+    attached = attachments.attached[driver].copy()
+    new = np.full(len(attached), len(wanted), np.int64)
+    for volume in wanted:
+        new[[node for node, pods in attachments.users.get(volume, {}).items() if pods]] -= 1
+    if trial:
+        uses = trial.remember((Attachments, driver), lambda: _Uses.of(trial, attachments, driver, wanted))
+        users = uses.users.copy()
+        np.add.at(users, uses.pair_of_use, trial.signs[uses.entry_of_use])
+        gained = (users > 0).astype(np.int64) - (uses.users > 0)
+        np.add.at(attached, uses.nodes, gained * ~uses.lingering)
+        np.subtract.at(new, uses.nodes, gained * uses.wanted)
+    return Demand(attached, new)
+
+
+class _Uses(NamedTuple):
+    """The volumes of a trial's pods. Pods can share a volume, which is detached only when the last of them goes.
+
+    A use is a pod with one of its volumes. The last four arrays have an entry for each distinct (volume, node) pair.
+    """
+
+    entry_of_use: Indices
+    pair_of_use: Indices
+    nodes: Indices
+    users: Ints
+    lingering: Mask
+    wanted: Mask
+
+    @classmethod
+    def of(cls, trial: Trial, attachments: Attachments, driver: str, wanted: set[CsiVolume]) -> "_Uses":
+        pairs: dict[tuple[CsiVolume, int], int] = {}
+        uses = [
+            (entry, pairs.setdefault((volume, node), len(pairs)))
+            for entry, (pod, node) in enumerate(zip(trial.pods, trial.nodes.tolist(), strict=True))
+            for volume in attachments.volumes_of(pod.pod)
+            if volume.driver == driver
+        ]
+        entries, pair_numbers = np.array(uses, np.intp).reshape(-1, 2).T
+        return cls(
+            entries,
+            pair_numbers,
+            np.array([node for _, node in pairs], np.intp),
+            np.array([attachments.users[volume][node] for volume, node in pairs], np.int64),
+            np.array([pair in attachments.lingering for pair in pairs], np.bool_),
+            np.array([volume in wanted for volume, _ in pairs], np.bool_),
+        )

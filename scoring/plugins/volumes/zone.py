@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scoring.arrays import Mask
+from scoring.cluster.nodes import NodeTable
+from scoring.cluster.trial import Trial
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import Plugin, RefusalError
+from scoring.objects.node import BETA_REGION, BETA_ZONE, REGION, ZONE
+from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
+from scoring.plugins.volumes import claims
+from scoring.record.nodes import Rejection
+
+_KEYS_AND_FALLBACKS = {BETA_ZONE: ZONE, BETA_REGION: REGION, ZONE: ZONE, REGION: REGION}
+
+
+class ZoneLabel(NamedTuple):
+    volume: str
+    key: str
+    values: tuple[str, ...]
+
+
+class VolumeZone(Plugin[list[ZoneLabel], None]):
+    """Keeps a pod in the zones and regions that its bound volumes are labelled with."""
+
+    points = ("PreFilter", "Filter")
+    optional_points = ("PreFilter",)
+    wakes_on = claims.STORAGE_EVENTS
+
+    def pre_filter(self, attempt: Attempt) -> list[ZoneLabel] | None:
+        if not attempt.spec.volumes:
+            return None
+        labels = []
+        for volume in filter(None, (_volume_of(attempt, claim) for claim in claims.named_claims(attempt))):
+            for key in _KEYS_AND_FALLBACKS:
+                values = tuple(value.strip() for value in volume.metadata.labels.get(key, "").split("__"))
+                if all(values):
+                    labels.append(ZoneLabel(volume.key, key, values))
+        return labels or None
+
+    def filter(self, attempt: Attempt, state: list[ZoneLabel], trial: Trial | None) -> Iterator[Rejection]:
+        outside = attempt.nodes.nowhere
+        for label in state:
+            outside = outside | attempt.nodes.cached(outside_of, label.key, label.values)
+        yield self.reject(outside, "node(s) had no available volume zone", unresolvable=True)
+
+
+def outside_of(table: NodeTable, key: str, values: tuple[str, ...]) -> Mask:
+    """A node with no zone or region label of any sort is outside of nothing."""
+    zoned = table.nowhere
+    for any_key in _KEYS_AND_FALLBACKS:
+        zoned = zoned | table.column(any_key).present
+    column, fallback = table.column(key), table.column(_KEYS_AND_FALLBACKS[key])
+    return zoned & ~(column.where(values) | (~column.present & fallback.where(values)))
+
+
+def _volume_of(attempt: Attempt, claim: PersistentVolumeClaim) -> PersistentVolume | None:
+    if name := claim.spec.volume_name:
+        return claims.find(attempt, PersistentVolume, name, refusal=f'persistentvolume "{name}" not found')
+    if not (name := claim.class_name):
+        raise RefusalError("PersistentVolumeClaim had no pv name and storageClass name")
+    storage_class = claims.find(attempt, StorageClass, name, refusal=f'storageclass.storage.k8s.io "{name}" not found')
+    if storage_class and storage_class.volume_binding_mode == "Immediate":
+        raise RefusalError("PersistentVolume had no name")
+    return None
