@@ -85,10 +85,12 @@ class Cycle(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     feasible: int = 0
     rejected_by: list[str] = []  # if no node fits: every plugin that was some node's first to fail
     missing: list[str] = []  # if incomplete: what is missing, and how to supply it
+    notes: list[str] = []  # caveats on a cycle that was decided
     preemption: Preemption | None = None
     observed: Observed | None = None
     outside: dict[str, Any] = {}  # by plugin: what it got from another system, so that explaining never calls out
     source: Source = "engine"
+    fingerprint: str = ""  # of a cycle from a log: the same in every copy of that log
     timings: Timings | None = None
     settings: Settings = Settings()
 

@@ -1,0 +1,115 @@
+"""Printing cycles in each `--output` style, as they arrive."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import click
+import msgspec
+
+from dashboard.cli import terminal
+from scoring import Record
+from scoring.record import debug, headline, jsonl
+
+_DEFAULT_MARKDOWN_ROWS = 10
+_COLOURS = {
+    "scheduled": "green",
+    "preempting": "yellow",
+    "unschedulable": "red",
+    "incomplete": "magenta",
+    "error": "red",
+}
+
+output_option = click.option(
+    "-o",
+    "--output",
+    "style",
+    type=click.Choice(["table", "markdown", "jsonl", "summary"]),
+    default="table",
+    show_default=True,
+    help="A line a cycle, Koordinator's score tables, every score as JSON, or only the totals.",
+)
+
+
+def print_records(
+    records: Iterable[Record],
+    *,
+    style: str,
+    debug_scores: int = 0,
+    debug_filters: bool = False,
+    summary: Callable[[], Mapping[str, object]],
+    remaining: Callable[[], int] | None = None,
+    pod_width: int = 40,
+    node_width: int = 24,
+) -> None:
+    # Lines on a terminal show progress by themselves.
+    if remaining and (style == "summary" or not sys.stdout.isatty()):
+        records = terminal.with_progress(records, remaining)
+    table = _Table(pod_width, node_width)
+    for record in records:
+        if style == "jsonl":
+            click.echo(msgspec.json.encode(jsonl.as_dict(record)))
+        elif style == "markdown":
+            click.echo(
+                terminal.printable("\n".join(_markdown(record, debug_scores or _DEFAULT_MARKDOWN_ROWS, debug_filters)))
+            )
+        elif style == "table":
+            table.print(record)
+        if style != "markdown" and (debug_scores or debug_filters):
+            for text in _debug_output(record, debug_scores, debug_filters):
+                click.echo(terminal.printable(text), err=style != "table")
+    if style == "summary":
+        click.echo(msgspec.json.encode(summary()))
+    elif style == "table":
+        terminal.tell(_in_words(summary()))
+
+
+class _Table:
+    """Its widths are set beforehand, so that each line can be printed as soon as its cycle ends."""
+
+    def __init__(self, pod_width: int, node_width: int) -> None:
+        self._layout = f"{{:<{max(pod_width, 3)}}}  {{}}  {{:<{max(node_width, 4)}}}  {{:>5}}  {{:>11}}  {{}}"
+        self._has_heading = False
+
+    def print(self, record: Record) -> None:
+        if not self._has_heading:
+            click.secho(
+                self._layout.format("POD", "OUTCOME".ljust(13), "NODE", "SCORE", "FEASIBLE", "DETAIL"), bold=True
+            )
+            self._has_heading = True
+        cycle, nodes = record
+        is_review = cycle.observed is not None and not cycle.observed.original
+        outcome = click.style(("running" if is_review else cycle.outcome).ljust(13), fg=_COLOURS[cycle.outcome])
+        node = cycle.observed.node if cycle.observed else cycle.node
+        score = headline.total_of(record, node) if node and nodes.plugins else None
+        pod, node, detail = (terminal.printable(text) for text in (cycle.pod, node or "-", headline.detail(record)))
+        feasible = f"{cycle.feasible}/{cycle.evaluated}"
+        click.echo(self._layout.format(pod, outcome, node, "-" if score is None else score, feasible, detail).rstrip())
+
+
+def _markdown(record: Record, rows: int, with_filters: bool) -> Iterator[str]:
+    cycle = record.cycle
+    table = debug.score_table(record, rows)
+    if table is None or cycle.outcome != "scheduled" or cycle.observed:
+        where = f"{cycle.node}: " if cycle.node and not cycle.observed else ""
+        sentence = debug.markdown_text(where + headline.detail(record))
+        yield f"**{debug.markdown_text(cycle.pod)}** ({cycle.outcome}): {sentence}\n"
+    if table:
+        yield f"{table}\n"
+    if with_filters and (failures := debug.filter_failures(record)):
+        yield "".join(f"    {' '.join(line.split())}\n" for line in failures)
+
+
+def _debug_output(record: Record, rows: int, with_filters: bool) -> Iterator[str]:
+    if with_filters:
+        yield from debug.filter_failures(record)
+    if scores := debug.top_scores(record, rows):
+        yield f"{scores}\n"
+
+
+def _in_words(summary: Mapping[str, object]) -> str:
+    if summary.get("mode") == "review":
+        return f"{summary['cycles']:,} running pods scored, as Kubernetes {summary['release']} would today."
+    always, if_any = ("scheduled", "unschedulable"), ("incomplete", "errors", "preempted", "gated")
+    counts = ", ".join(f"{summary[name]:,} {name}" for name in always + if_any if name in always or summary.get(name))
+    release = f", as Kubernetes {summary['release']}" if summary.get("release") else ""
+    return f"{counts}, in {summary['cycles']:,} cycle{'s' * (summary['cycles'] != 1)}{release}."

@@ -1,0 +1,99 @@
+"""The options shared by every command that runs cycles."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+import scoring
+from scoring import readers
+from scoring.errors import ConfigurationError
+from scoring.objects.pod import DEFAULT_SCHEDULER, Pod
+
+
+@dataclasses.dataclass(frozen=True)
+class RunOptions:
+    config: Path | None
+    kubernetes_version: str | None
+    seed: int
+    debug_scores: int
+    debug_filters: bool
+    namespace: str | None
+    without_plugin: tuple[str, ...]
+    map_scheduler: tuple[str, ...]
+
+    @property
+    def options(self) -> scoring.Options:
+        pairs = (mapping.partition("=") for mapping in self.map_scheduler)
+        aliases = {name: profile or DEFAULT_SCHEDULER for name, _, profile in pairs}
+        return scoring.Options(self.kubernetes_version, self.seed, self.without_plugin, aliases)
+
+    @property
+    def controls(self) -> scoring.Controls:
+        return scoring.Controls(debug_scores=self.debug_scores, debug_filters=self.debug_filters)
+
+    def read(self, files: Sequence[str], *, expand: bool = True) -> scoring.Inputs:
+        """`--config` wins over a configuration among the files."""
+        inputs = readers.read_inputs(files, namespace=self.namespace, expand=expand)
+        if self.config:
+            inputs.configuration = readers.read_configuration(str(self.config))
+        return inputs
+
+    def start(self, files: Sequence[str], replay: str | None = None) -> scoring.Scheduler:
+        inputs = self.read(files, expand=replay is None)
+        recorded = None
+        if replay:
+            objects = readers.read_inputs([replay], namespace=self.namespace, expand=False).objects
+            recorded = [item for item in objects if isinstance(item, Pod)]
+        try:
+            scheduler = scoring.Scheduler.start(inputs, self.options, recorded)
+        except ConfigurationError as error:
+            raise scoring.InputError(f"{self.config or ', '.join(files)}: {error}") from error
+        scheduler.controls = self.controls
+        return scheduler
+
+
+_OPTIONS = (
+    click.option(
+        "--config", type=click.Path(path_type=Path), help="A KubeSchedulerConfiguration, bare or in a ConfigMap."
+    ),
+    click.option(
+        "--kubernetes-version", metavar="V", help="The release to model.  [default: the newest kubelet's, or 1.34]"
+    ),
+    click.option(
+        "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="Decides ties.  [default: 0]"
+    ),
+    click.option(
+        "-s",
+        "--debug-scores",
+        type=click.IntRange(0, 2**31),
+        default=0,
+        metavar="N",
+        help="Show each cycle's top N nodes by plugin.",
+    ),
+    click.option("-f", "--debug-filters", is_flag=True, help="Show why each rejected node failed."),
+    click.option("-n", "--namespace", metavar="NS", help="For manifests that name none.  [default: default]"),
+    click.option(
+        "--without-plugin", multiple=True, metavar="NAME", help="Leave out a plugin that the configuration enables."
+    ),
+    click.option(
+        "--map-scheduler",
+        multiple=True,
+        metavar="NAME[=PROFILE]",
+        help="Schedule another scheduler's pods with one of the profiles.",
+    ),
+)
+
+
+def engine_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options, and hand them to the command as one `run` argument."""
+
+    @functools.wraps(command)
+    def with_run(**arguments: Any) -> None:
+        run = RunOptions(**{field.name: arguments.pop(field.name) for field in dataclasses.fields(RunOptions)})
+        command(run=run, **arguments)
+
+    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_OPTIONS), with_run)

@@ -1,0 +1,63 @@
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from dashboard.cli import output, terminal
+from dashboard.cli.run_options import RunOptions, engine_options
+from scoring import Record, Scheduler
+
+_WIDEST_COLUMN = 64
+
+
+@click.command("schedule")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@engine_options
+@click.option(
+    "--replay", metavar="FILE", help="Give each pod of this file one cycle, then put it on its recorded node."
+)
+@click.option("--save", is_flag=True, help="Keep the cycles, to browse them with `schedscope serve`.")
+@click.option("--fail-on-pending", is_flag=True, help="Exit with 1 unless every pending pod gets a node.")
+@output.output_option
+def command(
+    *, files: tuple[str, ...], run: RunOptions, replay: str | None, save: bool, fail_on_pending: bool, style: str
+) -> None:
+    """Schedule the pending pods of a cluster.
+
+    FILE is `kubectl get` output, a dump, a support bundle or manifests: a file, a folder, an archive, or - for
+    standard input. If nothing is pending, each running pod is scored against the cluster without it.
+    """
+    scheduler = run.start(files, replay)
+    terminal.tell_notes(scheduler.notes)
+    pods = [
+        *scheduler.state.queue.entries,
+        *scheduler.state.plan.review,
+        *(pod.key for pod in scheduler.state.plan.replay),
+    ]
+    output.print_records(
+        _saved(scheduler, files) if save else scheduler.cycles(),
+        style=style,
+        debug_scores=run.debug_scores,
+        debug_filters=run.debug_filters,
+        summary=scheduler.summary,
+        remaining=scheduler.remaining,
+        pod_width=_width(pods),
+        node_width=_width(scheduler.cluster.nodes.names),
+    )
+    if fail_on_pending and (pending := scheduler.left_pending()):
+        terminal.tell(f"{pending:,} pod{'s' * (pending != 1)} would not get a node.")
+        raise SystemExit(1)
+
+
+def _saved(scheduler: Scheduler, files: tuple[str, ...]) -> Iterable[Record]:
+    from dashboard import startup  # Django is loaded only when there is something to store
+
+    startup.prepare()
+    from dashboard.runs import saving
+
+    name = ", ".join("standard input" if file == "-" else Path(file).resolve().name for file in files)
+    return saving.saved(scheduler.cycles(), name=name, scheduler=scheduler)
+
+
+def _width(names: Iterable[str]) -> int:
+    return min(max(map(len, names), default=0), _WIDEST_COLUMN)

@@ -1,0 +1,51 @@
+"""Koordinator's debug output: the table of top scores, and a line for each filter failure."""
+
+import json
+import re
+
+from scoring.record.cycle import Record
+
+
+def top_scores(record: Record, count: int) -> str | None:
+    """The table under its heading, as Koordinator logs it."""
+    cycle, nodes = record
+    plugins = " ".join(sorted(nodes.plugins))
+    heading = f"Top{count} scores for Pod: {cycle.pod}, feasibleNodes: {cycle.feasible}, plugins:[{plugins}]"
+    table = score_table(record, count)
+    return table and f"{heading}\n{table}"
+
+
+def score_table(record: Record, count: int) -> str | None:
+    """Markdown, with weighted scores and the plugins by name. None if nothing was scored."""
+    cycle, nodes = record
+    if count <= 0 or not nodes.plugins:
+        return None
+    columns = sorted(range(len(nodes.plugins)), key=lambda row: nodes.plugins[row])
+    best = nodes.ranking(cycle.node)[:count]
+    lines = [
+        markdown_row("#", "Pod", "Node", "Score", *(nodes.plugins[row] for row in columns)),
+        "| --- | --- | --- |" + " ---:|" * (1 + len(columns)),
+    ]
+    for rank, (node, scores) in enumerate(
+        zip(nodes.feasible[best], nodes.weighted()[columns].T[best].tolist(), strict=True)
+    ):
+        lines.append(markdown_row(rank, cycle.pod, nodes.roster[node], sum(scores), *scores))
+    return "\n".join(lines)
+
+
+def filter_failures(record: Record) -> list[str]:
+    pod = json.dumps(record.cycle.pod)
+    return [
+        f"Failed to filter for Pod {pod} on Node {json.dumps(node)}, failedPlugin: {plugin}, "
+        f"reason: {', '.join(reasons)}"
+        for node, (plugin, reasons, _) in record.nodes.verdicts().items()
+    ]
+
+
+def markdown_row(*cells: object) -> str:
+    return f"| {' | '.join(markdown_text(str(cell)) for cell in cells)} |"
+
+
+def markdown_text(text: str) -> str:
+    """On one line, with nothing that Markdown would take for a table edge, a link, code or HTML."""
+    return re.sub(r"[\\|<\[`*]", r"\\\g<0>", " ".join(text.split()))

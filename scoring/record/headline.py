@@ -1,0 +1,50 @@
+"""A cycle in a few words."""
+
+from scoring.record.cycle import Record
+
+
+def total_of(record: Record, node: str) -> int | None:
+    """None if the node was not feasible."""
+    nodes = record.nodes
+    if node not in nodes.roster:
+        return None
+    return next(iter(nodes.totals()[nodes.feasible == nodes.roster.index(node)].tolist()), None)
+
+
+def rank_of(record: Record, node: str) -> int | None:
+    """From 1; nodes with equal totals share a rank. None if the node was not feasible."""
+    total = total_of(record, node)
+    return None if total is None else int((record.nodes.totals() > total).sum()) + 1
+
+
+def detail(record: Record) -> str:
+    cycle, nodes = record
+    if cycle.outcome == "incomplete":
+        return " ".join(cycle.missing)
+    if cycle.outcome != "error" and cycle.observed and cycle.observed.node:
+        return _standing(record, cycle.observed.node)
+    if cycle.preemption:
+        return f"evicts {', '.join(victim.pod for victim in cycle.preemption.victims)} from {cycle.preemption.node}"
+    if cycle.node is None:
+        return cycle.message or ""
+    if cycle.feasible == 1:
+        return "the only feasible node"
+    return _lead(record, cycle.node) if nodes.plugins and len(nodes.feasible) > 1 else ""
+
+
+def _lead(record: Record, winner: str) -> str:
+    nodes = record.nodes
+    totals, (first, second) = nodes.totals(), nodes.ranking(winner)[:2]
+    if tied := int((totals == totals[first]).sum()) - 1:
+        return f"tied with {tied:,} other{'s' * (tied != 1)}"
+    return f"beat {nodes.roster[nodes.feasible[second]]} by {totals[first] - totals[second]}"
+
+
+def _standing(record: Record, node: str) -> str:
+    """How the node that the pod is really on compares."""
+    rank = rank_of(record, node)
+    if rank is None:
+        verdict = record.nodes.verdicts().get(node)
+        return f"its node fails: {', '.join(verdict.reasons)}" if verdict else "its node is not in the input"
+    best = "" if rank == 1 else f"; the best is {record.cycle.node}"
+    return f"its node ranks {rank:,} of {record.cycle.feasible:,}{best}"

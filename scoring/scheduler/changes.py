@@ -1,0 +1,40 @@
+"""The journal's entries. Applied in order to a checkpoint, they rebuild any later state without running a cycle."""
+
+import msgspec
+
+from scoring.objects.kinds import AnyObject
+from scoring.record.cycle import Outcome
+
+
+class _Entry(msgspec.Struct, array_like=True, tag=True, gc=False):
+    pass
+
+
+class Put(_Entry):
+    item: AnyObject
+
+
+class Delete(_Entry):
+    kind: str
+    key: str
+
+
+class Advance(_Entry):
+    clock: float
+
+
+class Decision(_Entry):
+    """What a cycle did. The state just before this entry is the one that the cycle saw."""
+
+    number: int
+    pod: str
+    outcome: Outcome
+    next_start: int
+    node: str = ""  # to which the pod is bound
+    nominated: str | None = None  # empty clears the pod's nomination, and None leaves it
+    victims: list[str] = []
+    rejected_by: list[str] = []
+    reserved: list[AnyObject] = []  # claims and volumes, as they are once the pod has its node
+
+
+Change = Put | Delete | Advance | Decision

@@ -1,0 +1,114 @@
+"""The state in which a run starts, and what its user should be told about it."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from scoring.cluster.pods import PodInfo
+from scoring.errors import InputError
+from scoring.inputs import Inputs
+from scoring.objects.node import Node
+from scoring.objects.pod import Pod
+from scoring.release import choose_version
+from scoring.scheduler.options import Options
+from scoring.scheduler.state import Checkpoint, Plan, State
+
+_NAMES_SHOWN = 5
+_TODAYS_VIEW = (
+    "Nothing is pending, so each running pod was scored against the cluster without it. "
+    "This is today's view, not the original decision."
+)
+
+
+def opening_state(inputs: Inputs, options: Options, replay: Sequence[Pod] | None, server_version: str | None) -> State:
+    # kube-scheduler lists the nodes by name when it starts, and that order decides which ones a sample holds.
+    nodes = sorted((item for item in inputs.objects if isinstance(item, Node)), key=lambda node: node.metadata.name)
+    objects = [*nodes, *(item for item in inputs.objects if not isinstance(item, Node))]
+    kubelets = {node.status.node_info.kubelet_version for node in nodes}
+    version, release_notes = choose_version(options.kubernetes_version, server=server_version, kubelets=kubelets)
+    mode = "replay" if replay is not None else options.mode or "pending"
+    kinds = inputs.kinds or {item.kind for item in objects}
+    plan = Plan(mode, options, version, inputs.configuration, kinds, replay=list(replay or ()))
+    state = State(Checkpoint(plan, objects, _time_taken(inputs)))
+    _check_aliases(state)
+
+    pending = sorted((pod for pod in state.cluster.pods.values() if not pod.node), key=_creation_time)
+    for pod in pending:
+        state.enqueue(pod)
+    if options.mode is None and mode == "pending" and all(pod.identity.terminating for pod in pending):
+        plan.mode = "review"
+    if plan.mode == "review":
+        plan.review = sorted(pod.key for pod in state.cluster.pods.values() if _can_review(state, pod))
+    plan.notes = [*inputs.notes, *state.configuration.notes, *release_notes, *_notes_on_input(state)]
+    return state
+
+
+def unclaimed_pods(state: State) -> dict[str, list[str]]:
+    """By schedulerName, the pods that this run would take on if it had a profile of that name."""
+    pods = state.plan.replay or [
+        pod.pod for pod in state.cluster.pods.values() if not pod.node or state.plan.mode == "review"
+    ]
+    unclaimed: dict[str, list[str]] = {}
+    for pod in pods:
+        if state.profile_of(pod) is None:
+            unclaimed.setdefault(pod.spec.scheduler_name, []).append(pod.key)
+    return unclaimed
+
+
+def _creation_time(pod: PodInfo) -> float:
+    """A pod made from a manifest has none, and is the newest."""
+    created = pod.pod.metadata.creation_timestamp
+    return created.timestamp() if created else math.inf
+
+
+def _time_taken(inputs: Inputs) -> float:
+    """The time of the snapshot, as far as it can be told: that of its newest object."""
+    newest = max(filter(None, (item.metadata.creation_timestamp for item in inputs.objects)), default=None)
+    return newest.timestamp() if newest else 0.0
+
+
+def _check_aliases(state: State) -> None:
+    profiles = state.configuration.profiles
+    for name, profile in state.plan.options.scheduler_aliases.items():
+        if profile not in profiles:
+            raise InputError(f"Can't map {name} to {profile}: the profiles are {', '.join(profiles)}")
+
+
+def _can_review(state: State, pod: PodInfo) -> bool:
+    owner = pod.pod.metadata.controller
+    is_static = owner is not None and owner.kind == "Node"  # started by a kubelet, with no scheduler involved
+    return bool(pod.node and state.profile_of(pod.pod)) and not is_static and not pod.identity.terminating
+
+
+def _notes_on_input(state: State) -> Iterable[str]:
+    cluster, first_profile = state.cluster, next(iter(state.configuration.profiles))
+    if state.plan.mode == "review" and state.plan.review:
+        yield _TODAYS_VIEW
+    if not cluster.nodes.size and state.plan.mode in ("pending", "review"):
+        yield "The input has no nodes. Add them: kubectl get nodes -o yaml"
+    if absent := [kind for kind in _relevant_kinds(state) if kind not in cluster.kinds]:
+        yield f"The input has no {_either(absent)}, so the cluster was taken to have none."
+    for name, pods in unclaimed_pods(state).items():
+        yield (
+            f"No profile is named {name}, so {_counted(pods)} got no cycle. "
+            f"To use the {first_profile} profile for them, add --map-scheduler {name}={first_profile}"
+        )
+    if gated := [entry.pod for entry in state.queue.entries.values() if entry.place == "gated"]:
+        yield f"Scheduling is blocked due to non-empty scheduling gates for {_counted(gated)}."
+
+
+def _relevant_kinds(state: State) -> list[str]:
+    """The kinds that count as none when left out, if they could matter here."""
+    pods = [*state.plan.replay, *state.cluster.all(Pod).values()]
+    owners = {owner.kind for pod in pods if (owner := pod.metadata.controller)}
+    kinds = ["Service", *sorted(owners & {"ReplicaSet", "StatefulSet", "ReplicationController"}), "PodDisruptionBudget"]
+    return [*kinds, "CSINode", "CSIDriver", "VolumeAttachment"] if any(pod.spec.volumes for pod in pods) else kinds
+
+
+def _either(kinds: Sequence[str]) -> str:
+    *others, last = (f"{kind}s" for kind in kinds)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _counted(pods: Sequence[str]) -> str:
+    more = f" and {len(pods) - _NAMES_SHOWN:,} more" if len(pods) > _NAMES_SHOWN else ""
+    return f"{len(pods):,} pod{'s' * (len(pods) != 1)} ({', '.join(pods[:_NAMES_SHOWN])}{more})"

@@ -1,0 +1,123 @@
+"""The scheduling queue: active pods, pods backing off, and pods waiting for the cluster to change."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+Place = Literal["active", "backoff", "unschedulable", "gated"]
+PLACES: tuple[Place, ...] = ("active", "backoff", "unschedulable", "gated")
+
+_HeapItem = tuple[float, int, int, str]  # end of backoff, −priority, turn, pod
+
+_LONGEST_WAIT_SECONDS = 300
+_POOL_CHECK_SECONDS = 30
+
+
+class Entry(msgspec.Struct, array_like=True, gc=False):
+    pod: str
+    priority: int
+    turn: int  # stands for the queue timestamp: taken on arrival, and again at each failure
+    place: Place
+    attempts: int = 0
+    errors: int = 0  # in a row
+    failed_at: float = 0
+    ready_at: float = 0  # when its backoff ends
+    rejected_by: list[str] = []
+
+
+class Queue:
+    def __init__(self, initial_backoff: int, max_backoff: int, entries: Iterable[Entry] = ()) -> None:
+        self._initial_backoff = initial_backoff
+        self._max_backoff = max_backoff
+        self.entries: dict[str, Entry] = {}
+        self.pool: dict[str, dict[str, Entry]] = {}  # the unschedulable pods, under each plugin that rejected them
+        self._depths: Counter[Place] = Counter()
+        self._turns = 0
+        # Heaps keep the items of pods that have moved on, and skip them when they surface.
+        self._active: list[_HeapItem] = []
+        self._backoff: list[_HeapItem] = []
+        for entry in entries:
+            self._turns = max(self._turns, entry.turn)
+            self._enter(entry, entry.place)
+
+    def depths(self) -> dict[str, int]:
+        return {place: self._depths[place] for place in PLACES}
+
+    def add(self, pod: str, priority: int, *, gated: bool) -> None:
+        self.remove(pod)
+        self._turns += 1
+        self._enter(Entry(pod, priority, self._turns, "active"), "gated" if gated else "active")
+
+    def remove(self, pod: str) -> Entry | None:
+        entry = self.entries.pop(pod, None)
+        if entry:
+            self._depths[entry.place] -= 1
+            for plugin in entry.rejected_by if entry.place == "unschedulable" else ():
+                del self.pool[plugin][pod]
+                if not self.pool[plugin]:
+                    del self.pool[plugin]
+        return entry
+
+    def next_active(self) -> Entry | None:
+        return self._top(self._active, "active")
+
+    def next_backing_off(self) -> Entry | None:
+        return self._top(self._backoff, "backoff")
+
+    def fail(self, pod: str, now: float, rejected_by: list[str], *, is_error: bool) -> None:
+        """After an error a pod backs off at once. After a refusal it first waits for something to change."""
+        entry = self.remove(pod)
+        if entry is None:
+            return
+        self._turns += 1
+        entry.turn, entry.failed_at, entry.rejected_by = self._turns, now, rejected_by
+        entry.attempts += 1
+        entry.errors = entry.errors + 1 if is_error else 0
+        doublings = min((entry.errors or entry.attempts) - 1, 62)
+        entry.ready_at = int(now + min(self._max_backoff, self._initial_backoff * 2**doublings))
+        self._enter(entry, "backoff" if is_error else "unschedulable")
+
+    def wake(self, pods: Iterable[str], now: float) -> None:
+        for pod in list(pods):
+            entry = self.entries.get(pod)
+            if entry and entry.place == "unschedulable":
+                self._move(entry, "active" if entry.ready_at <= now else "backoff")
+
+    def end_backoffs(self, now: float) -> None:
+        while (entry := self.next_backing_off()) and entry.ready_at <= now:
+            self._move(entry, "active")
+
+    def wake_forgotten(self, before: float, now: float) -> None:
+        """Every 30 seconds, pods that nothing has woken for five minutes get another attempt anyway."""
+        if now // _POOL_CHECK_SECONDS > before // _POOL_CHECK_SECONDS:
+            self.wake(
+                (pod for pod, entry in self.entries.items() if now - entry.failed_at > _LONGEST_WAIT_SECONDS), now
+            )
+
+    def _move(self, entry: Entry, place: Place) -> None:
+        self.remove(entry.pod)
+        self._enter(entry, place)
+
+    def _enter(self, entry: Entry, place: Place) -> None:
+        entry.place = place
+        self.entries[entry.pod] = entry
+        self._depths[place] += 1
+        if place == "active":
+            heapq.heappush(self._active, (0, -entry.priority, entry.turn, entry.pod))
+        elif place == "backoff":
+            heapq.heappush(self._backoff, (entry.ready_at, -entry.priority, entry.turn, entry.pod))
+        elif place == "unschedulable":
+            for plugin in entry.rejected_by:
+                self.pool.setdefault(plugin, {})[entry.pod] = entry
+
+    def _top(self, heap: list[_HeapItem], place: Place) -> Entry | None:
+        while heap:
+            _, _, turn, pod = heap[0]
+            entry = self.entries.get(pod)
+            if entry and entry.place == place and entry.turn == turn:
+                return entry
+            heapq.heappop(heap)
+        return None

@@ -1,0 +1,225 @@
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
+
+from msgspec.structs import replace
+
+from scoring import packing
+from scoring.cluster.cluster import on_node
+from scoring.cluster.pods import PodInfo
+from scoring.errors import InputError
+from scoring.framework.attempt import Attempt
+from scoring.framework.cycle import Result, run_cycle
+from scoring.inputs import Inputs
+from scoring.objects.kinds import AnyObject
+from scoring.objects.pod import Pod
+from scoring.record.cycle import Observed, Record, Settings
+from scoring.scheduler import opening
+from scoring.scheduler.changes import Advance, Change, Decision, Delete, Put
+from scoring.scheduler.controls import Controls
+from scoring.scheduler.options import Options
+from scoring.scheduler.queue import Entry
+from scoring.scheduler.state import Checkpoint, State
+
+
+class Scheduler:
+    """One run of the engine. The same inputs and seed always give the same decisions."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.cluster = state.cluster
+        self.release = state.release
+        self.profiles = state.configuration.profiles
+        self.mode = state.plan.mode
+        self.notes = state.plan.notes
+        self.controls = Controls()
+        self._journal: list[Change] | None = None  # kept only once there is a checkpoint for it to follow
+
+    @classmethod
+    def start(
+        cls,
+        inputs: Inputs,
+        options: Options | None = None,
+        replay: Sequence[Pod] | None = None,
+        *,
+        server_version: str | None = None,
+    ) -> Self:
+        return cls(opening.opening_state(inputs, options or Options(), replay, server_version))
+
+    @classmethod
+    def restore(cls, checkpoint: bytes, batches: Iterable[bytes] = (), before: int | None = None) -> Self:
+        """Rebuild a run as it stood after the last of the changes, or just before cycle `before`."""
+        scheduler = cls(State(packing.unpack(checkpoint, Checkpoint)))
+        scheduler._journal = []
+        for change in unpack_changes(batches):
+            if isinstance(change, Decision) and change.number == before:
+                break
+            scheduler.state.apply(change)
+        return scheduler
+
+    def checkpoint(self) -> bytes:
+        """The whole state. Take it straight after `take_changes`."""
+        self._journal = []
+        return packing.pack(self.state.checkpoint())
+
+    def take_changes(self) -> bytes:
+        """What has happened since the last call or checkpoint."""
+        changes, self._journal = self._journal or [], []
+        return packing.pack(changes)
+
+    @property
+    def number(self) -> int:
+        """Of the last cycle."""
+        return self.state.number
+
+    def put(self, item: AnyObject) -> None:
+        self.apply(Put(item))
+
+    def delete(self, item: AnyObject) -> None:
+        self.apply(Delete(item.kind, item.key))
+
+    def advance(self, clock: float) -> None:
+        self.apply(Advance(clock))
+
+    def apply(self, change: Change) -> None:
+        if self._journal is not None:
+            self._journal.append(change)
+        self.state.apply(change)
+
+    def cycles(self) -> Iterator[Record]:
+        """Run cycles until no pod is left to try. The state is consistent at every yield."""
+        plan = self.state.plan
+        while entry := self._next_in_queue():
+            yield self._schedule(entry)
+        for pod in plan.replay[self.number :]:
+            yield self._replay(pod)
+        for key in plan.review[self.number :]:
+            yield self.observe(key, Observed(self.cluster.pods[key].node, original=False))
+
+    def observe(self, key: str, observed: Observed) -> Record:
+        """Score a pod over all nodes as if it were pending, and change nothing."""
+        pod = self.cluster.pods[key]
+        with self.cluster.lifted(pod):
+            result = self.evaluate(pod)
+        result.cycle.observed = observed
+        self.apply(Decision(result.cycle.number, key, result.cycle.outcome, self.state.start))
+        return result.record
+
+    def evaluate(self, pod: PodInfo, settings: Settings | None = None) -> Result:
+        """Run the next cycle for a pending pod, without acting on it."""
+        state, profile = self.state, self.state.profile_of(pod.pod)
+        if profile is None:
+            raise InputError(
+                f"Pod {pod.key} is for scheduler {pod.pod.spec.scheduler_name}, which has no profile. "
+                f"Add --map-scheduler {pod.pod.spec.scheduler_name}={next(iter(self.profiles))}"
+            )
+        settings, number = settings or self.controls.settings_for(profile), state.number + 1
+        if self.mode in ("review", "shadow"):  # there is no knowing which nodes the real scheduler sampled
+            settings = replace(settings, percentage_of_nodes_to_score=100, percentage_overridden=False)
+        attempt = Attempt(
+            self.cluster,
+            pod,
+            profile,
+            number=number,
+            seed=state.plan.options.seed,
+            now=state.clock,
+            nominees=self._nominees(pod),
+        )
+        result = run_cycle(attempt, number=number, settings=settings, start=state.start)
+        if (attempt.chance >> 32) % 100 >= settings.plugin_metrics_sample_percent:
+            attempt.timings.plugins, attempt.timings.sampled = {}, False
+        return result
+
+    def remaining(self) -> int:
+        """Roughly how many cycles are still to come."""
+        plan, depths = self.state.plan, self.queue_depths()
+        return depths["active"] + depths["backoff"] + max(len(plan.replay) + len(plan.review) - self.number, 0)
+
+    def left_pending(self) -> int:
+        """The pods without a node, including those that are gated, incomplete or another scheduler's."""
+        dropped = (
+            self.number - self.state.settled["scheduled"] - self.state.settled["preempting"]
+            if self.mode == "replay"
+            else 0
+        )
+        return dropped + sum(not pod.node and not pod.identity.terminating for pod in self.cluster.pods.values())
+
+    def queue_depths(self) -> dict[str, int]:
+        return self.state.queue.depths()
+
+    def cache_counters(self) -> dict[str, int]:
+        return dataclasses.asdict(self.cluster.counters)
+
+    def summary(self) -> dict[str, int | str]:
+        """Pods are counted once each, by their last outcome."""
+        pods = self.state.settled + Counter(self.state.waiting.values())
+        return {
+            "cycles": self.number,
+            "scheduled": pods["scheduled"],
+            "unschedulable": pods["unschedulable"] + pods["preempting"],
+            "incomplete": pods["incomplete"],
+            "errors": pods["error"],
+            "preempted": pods["preempted"],
+            "gated": self.queue_depths()["gated"],
+            "other_schedulers": sum(map(len, opening.unclaimed_pods(self.state).values())),
+            "nodes": self.cluster.nodes.size,
+            "mode": self.mode,
+            "release": self.release.name,
+        }
+
+    def _next_in_queue(self) -> Entry | None:
+        queue = self.state.queue
+        if entry := queue.next_active():
+            return entry
+        entry = queue.next_backing_off()
+        if entry is None or (self.release.leaves_backoff_early and not entry.errors):
+            return entry
+        if self.mode == "pending":
+            self.advance(entry.ready_at)
+        return queue.next_active()
+
+    def _schedule(self, entry: Entry) -> Record:
+        result = self.evaluate(self.cluster.pods[entry.pod])
+        result.cycle.attempt = entry.attempts + 1
+        self.apply(_decision(result, result.cycle.node or ""))
+        return result.record
+
+    def _replay(self, recorded: Pod) -> Record:
+        pending = on_node(recorded, "")
+        self.put(replace(pending, status=replace(pending.status, phase="")))
+        result = self.evaluate(self.cluster.pods[recorded.key])
+        self.apply(_decision(result, recorded.spec.node_name))
+        if not recorded.spec.node_name:
+            self.delete(recorded)
+        return result.record
+
+    def _nominees(self, pod: PodInfo) -> list[PodInfo]:
+        return [
+            other
+            for other in self.cluster.nominated.values()
+            if other is not pod
+            and other.priority >= pod.priority
+            and other.pod.status.nominated_node_name in self.cluster.nodes.index
+            and self.state.profile_of(other.pod)
+        ]
+
+
+def unpack_changes(batches: Iterable[bytes]) -> Iterator[Change]:
+    for batch in batches:
+        yield from packing.unpack(batch, list[Change])
+
+
+def _decision(result: Result, node: str) -> Decision:
+    cycle = result.cycle
+    decision = Decision(cycle.number, cycle.pod, cycle.outcome, result.next_start, node, rejected_by=cycle.rejected_by)
+    if node:
+        decision.reserved = result.reserve(node)
+    if cycle.preemption:
+        decision.nominated, decision.victims = (
+            cycle.preemption.node,
+            [victim.pod for victim in cycle.preemption.victims],
+        )
+    elif result.clears_nomination and result.attempt.pod.pod.status.nominated_node_name:
+        decision.nominated = ""
+    return decision

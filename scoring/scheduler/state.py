@@ -1,0 +1,185 @@
+"""Everything that a run's next decision depends on. It changes only through `apply`."""
+
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from scoring.cluster.cluster import Cluster
+from scoring.cluster.pods import PodInfo
+from scoring.config.configuration import configure
+from scoring.framework.plugin import POD_LEFT, POD_PLACED
+from scoring.framework.profile import Profile
+from scoring.objects.kinds import KINDS, AnyObject
+from scoring.objects.pod import Pod
+from scoring.record.cycle import Outcome
+from scoring.release import Release, Version
+from scoring.scheduler.changes import Advance, Change, Decision, Delete, Put
+from scoring.scheduler.options import Mode, Options
+from scoring.scheduler.queue import Entry, Queue
+
+# In simulated time a cycle takes what it does in a real scheduler that is binding 100 pods a second.
+_SIMULATED_CYCLE_SECONDS = 0.01
+# A pod that no plugin rejected (there were no nodes, or its cycle was incomplete) waits under this name.
+_UNEXPLAINED = ""
+
+
+class Plan(msgspec.Struct, omit_defaults=True):
+    """What is settled when a run starts."""
+
+    mode: Mode
+    options: Options
+    version: Version
+    configuration: dict[str, Any] | None
+    kinds: set[str]
+    notes: list[str] = []
+    replay: list[Pod] = []
+    review: list[str] = []
+
+
+class Checkpoint(msgspec.Struct, omit_defaults=True):
+    plan: Plan
+    objects: list[AnyObject]
+    clock: float
+    number: int = 0
+    start: int = 0
+    queue: list[Entry] = []
+    settled: dict[str, int] = {}
+    waiting: dict[str, Outcome] = {}
+
+
+class State:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        plan = self.plan = checkpoint.plan
+        self.release = Release.of(plan.version)
+        self.configuration = configure(plan.configuration, self.release, plan.options.without_plugins)
+        self.cluster = Cluster(self.release, checkpoint.objects, plan.kinds)
+        self.queue = Queue(self.configuration.initial_backoff, self.configuration.max_backoff, checkpoint.queue)
+        self.clock = checkpoint.clock  # seconds since the epoch
+        self.number = checkpoint.number  # of the last cycle
+        self.start = checkpoint.start  # where the next walk over the nodes begins
+        self.settled = Counter(checkpoint.settled)  # pods that get no further cycle, by their last outcome
+        self.waiting = checkpoint.waiting  # the last outcome of each pod that is still queued
+
+    def checkpoint(self) -> Checkpoint:
+        queue, objects = list(self.queue.entries.values()), self.cluster.snapshot()
+        return Checkpoint(
+            self.plan, objects, self.clock, self.number, self.start, queue, dict(self.settled), self.waiting
+        )
+
+    def profile_of(self, pod: Pod) -> Profile | None:
+        name, profiles = pod.spec.scheduler_name, self.configuration.profiles
+        return profiles.get(self.plan.options.scheduler_aliases.get(name, name))
+
+    def apply(self, change: Change) -> None:
+        match change:
+            case Decision():
+                self._decide(change)
+            case Put(item):
+                self._put(item)
+            case Delete(kind, key):
+                self._delete(kind, key)
+            case Advance(clock):
+                if self.plan.mode == "continuous":
+                    self.queue.wake_forgotten(self.clock, clock)
+                self._advance(clock)
+
+    def enqueue(self, pod: PodInfo) -> None:
+        """Queue a pending pod, unless it is another scheduler's or on its way out."""
+        profile = self.profile_of(pod.pod)
+        if profile and not pod.identity.terminating and self.plan.mode in ("pending", "continuous"):
+            gated = bool(pod.pod.spec.scheduling_gates) and "SchedulingGates" in profile.by_name
+            self.queue.add(pod.key, pod.priority, gated=gated)
+
+    def _advance(self, clock: float) -> None:
+        self.clock = max(self.clock, clock)
+        self.queue.end_backoffs(self.clock)
+
+    def _put(self, item: AnyObject) -> None:
+        if not isinstance(item, Pod):
+            self.cluster.put(item)
+            self._wake(item.kind)
+            return
+        before = self.cluster.pods.get(item.key)
+        self.cluster.put(item)
+        pod = self.cluster.pods.get(item.key)
+        if before and pod and _as_scheduled(before) == _as_scheduled(pod):
+            return
+        if pod and not pod.node:
+            self.waiting.pop(pod.key, None)
+        self._dequeue(item.key)
+        if before and before.node:
+            self._wake(POD_LEFT, before)
+        if pod and pod.node:
+            self._wake(POD_PLACED, pod)
+        elif pod:
+            self.enqueue(pod)
+
+    def _delete(self, kind: str, key: str) -> None:
+        pod = self.cluster.pods.get(key) if kind == "Pod" else None
+        self.cluster.delete(KINDS[kind], key)
+        if pod is None:
+            self._wake(kind)
+            return
+        self._dequeue(key)
+        if pod.node or pod.pod.status.nominated_node_name:
+            self._wake(POD_LEFT, pod)
+
+    def _dequeue(self, key: str) -> None:
+        self.queue.remove(key)
+        if outcome := self.waiting.pop(key, None):
+            self.settled[outcome] += 1
+
+    def _decide(self, decision: Decision) -> None:
+        self.number, self.start = decision.number, decision.next_start
+        pod, is_queued = self.cluster.pods[decision.pod], decision.pod in self.queue.entries
+        self.waiting[pod.key] = decision.outcome
+        if decision.node or not is_queued:
+            self._dequeue(pod.key)
+        else:
+            # In a run from files an error would only repeat itself for ever.
+            retries = decision.outcome == "error" and self.plan.mode == "continuous"
+            self.queue.fail(pod.key, self.clock, decision.rejected_by or [_UNEXPLAINED], is_error=retries)
+        if decision.nominated is not None:
+            self._nominate(pod, decision.nominated)
+        for victim in decision.victims:
+            self._delete("Pod", victim)
+            self.settled["preempted"] += 1
+        for item in decision.reserved:
+            self._put(item)
+        if decision.node:
+            self.cluster.bind(pod, decision.node)
+            self._wake(POD_PLACED, pod)
+        if decision.victims:
+            self.queue.wake([pod.key], self.clock)
+        if self.plan.mode == "pending":
+            self._advance(self.clock + _SIMULATED_CYCLE_SECONDS)
+
+    def _nominate(self, pod: PodInfo, node: str) -> None:
+        """Pods of lower priority lose their claim on the node, and try again."""
+        rivals = [other for other in self.cluster.nominated.values() if other.pod.status.nominated_node_name == node]
+        displaced = [other for other in rivals if other.priority < pod.priority]
+        for other in displaced:
+            self.cluster.nominate(other, "")
+        self.queue.wake((other.key for other in displaced), self.clock)
+        self.cluster.nominate(pod, node)
+
+    def _wake(self, event: str, other: PodInfo | None = None) -> None:
+        """Give another attempt to the pods that this event may help, as the plugins that rejected them see it."""
+        if not self.queue.pool:
+            return
+        helped: list[str] = []
+        for name, entries in self.queue.pool.items():
+            plugin = self.configuration.plugins.get(name)
+            if other is None and (plugin is None or event in plugin.wakes_on):
+                helped += entries
+            elif other and plugin and event in plugin.wakes_on:
+                helped += [
+                    key for key in entries if plugin.may_help(self.cluster, self.cluster.pods[key], event, other)
+                ]
+        self.queue.wake(helped, self.clock)
+
+
+def _as_scheduled(pod: PodInfo) -> object:
+    """An update that leaves this alone, such as a new condition, is no reason to try any pod again."""
+    return pod.pod.metadata.uid, pod.pod.spec, pod.shape.requests, pod.identity.labels, pod.identity.terminating
