@@ -69,5 +69,10 @@ let settingCount = 0;
 /** A line of a settings panel. */
 export function setting(label, help, input, unit = "") {
   input.id = `setting-${++settingCount}`;
-  return el("div.setting", el("label", { for: input.id }, label), el("p", help), el("div.row", input, unit));
+  return el(
+    "div.setting",
+    el("label", { for: input.id }, label),
+    help ? el("p", help) : null,
+    el("div.row", input, unit),
+  );
 }

@@ -43,5 +43,5 @@ function runEditor({ id, name }) {
     byProfile.show(profiles, overrides.percentage_of_nodes_to_score_by_profile);
   }
   const help = "The search stops once this share of the nodes fits, but never below 100 nodes.";
-  return { element: el("div.stack", setting(`Run ${name}`, help, overall.element, "%"), byProfile.element), show };
+  return { element: el("div.stack", setting(`Run “${name}”`, help, overall.element, "%"), byProfile.element), show };
 }

@@ -68,7 +68,8 @@ function scoredTab(result) {
 
 function rejectedTab({ cycle, rejected }) {
   const rows = rejected.flatMap((group) => {
-    const shared = { plugin: group.plugin, reason: group.reasons.join(", "), preemption: preemptionProspect(group) };
+    const preemption = preemptionProspect(cycle, group);
+    const shared = { plugin: group.plugin, reason: group.reasons.join(", "), preemption };
     return group.nodes.map((node) => ({ node, ...shared }));
   });
   const columns = () => [
@@ -78,7 +79,7 @@ function rejectedTab({ cycle, rejected }) {
     ),
     { key: "plugin", title: "Rejected by", cell: (row) => pluginLabel(row.plugin), width: 210 },
     { key: "reason", title: "Reason", widthGrow: 3, minWidth: 300 },
-    { key: "preemption", title: "Could preemption help?", width: 190 },
+    { key: "preemption", title: "Could preemption help?", width: 210 },
   ];
   const note = "Each node is under the first plugin that rejected it, which is where kube-scheduler stops.";
   return { key: "rejected", label: "Rejected", rows, columns, sort: "node", note };

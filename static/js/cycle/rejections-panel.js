@@ -9,12 +9,13 @@ import { table, unseen } from "../lib/table.js";
 
 const MOST_REASONS = 12;
 
-export function preemptionProspect({ unresolvable }) {
-  return unresolvable ? "No" : "Possibly";
+export function preemptionProspect(cycle, { unresolvable }) {
+  if (unresolvable) return "No";
+  return cycle.outcome === "unschedulable" ? "In principle, but not this time" : "Possibly";
 }
 
 /** `groups` are { plugin, reasons, unresolvable, count }, largest first. `pageUrl` is their cycle's page. */
-export function rejectionsTable(groups, pageUrl) {
+export function rejectionsTable(cycle, groups, pageUrl) {
   const reason = (group) => group.reasons.join(", ");
   const nodesUrl = (group) => `${withQuery(pageUrl, { tab: "rejected", q: reason(group) })}#nodes`;
   const share = (group) => bar(group.count / groups[0].count, { color: pluginColor(group.plugin) });
@@ -23,7 +24,7 @@ export function rejectionsTable(groups, pageUrl) {
     { title: "Reason", kind: "wrap fill", cell: (group) => el("a", { href: nodesUrl(group) }, reason(group)) },
     { title: "Nodes", kind: "number", cell: (group) => number(group.count) },
     { title: unseen("Share"), cell: share },
-    { title: "Could preemption help?", cell: preemptionProspect },
+    { title: "Could preemption help?", cell: (group) => preemptionProspect(cycle, group) },
   ];
   const rest = groups.length - MOST_REASONS;
   return [
@@ -32,11 +33,11 @@ export function rejectionsTable(groups, pageUrl) {
   ];
 }
 
-export function rejectionsPanel({ rejected, node_count }) {
+export function rejectionsPanel({ cycle, rejected, node_count }) {
   if (!rejected.length) return null;
   const groups = rejected.map((group) => ({ ...group, count: group.nodes.length }));
   const total = groups.reduce((sum, group) => sum + group.count, 0);
   const note = `${number(total)} of ${count(node_count, "node")}`;
   const heading = { id: "rejections", title: "Why nodes were rejected", note, flush: true };
-  return panel(heading, rejectionsTable(groups, location.pathname));
+  return panel(heading, rejectionsTable(cycle, groups, location.pathname));
 }

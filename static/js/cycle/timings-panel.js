@@ -33,7 +33,7 @@ function steps({ total, points, plugins }) {
     rows.push({ label: el("strong", point), start: pointStart, length: pointLength });
     let start = pointStart;
     for (const [plugin, length] of Object.entries(plugins[point] ?? {})) {
-      rows.push({ label: pluginLabel(plugin), start, length, color: pluginColor(plugin) });
+      rows.push({ label: el("span.indent", pluginLabel(plugin)), start, length, color: pluginColor(plugin) });
       start += length;
     }
     pointStart += pointLength;

@@ -58,7 +58,7 @@ function themed({ xaxis, yaxis, ...layout }) {
     hoverlabel: { bgcolor: surface, bordercolor: line, font: { family, color: text }, namelength: -1 },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     xaxis: { ...axis, showgrid: false, spikecolor: muted, spikethickness: -2, ...xaxis },
-    yaxis: { ...axis, ...yaxis },
+    yaxis: { ...axis, showline: false, ticklabelstandoff: 6, ...yaxis },
     ...layout,
   };
 }

@@ -34,15 +34,22 @@ export function fill(element, ...children) {
   return element;
 }
 
-const FOCUSABLE = "a[href], button, summary, [tabindex]";
-
-/** `fill` for parts that update by themselves: leaves them alone if nothing changed, and keeps keyboard focus. */
+/**
+ * `fill` for parts that update by themselves. An element stays, with its listeners, while its tag and attributes do,
+ * so that an update swallows no click and moves no focus. Put whatever a listener depends on in an attribute.
+ */
 export function refill(element, ...children) {
-  const next = fill(element.cloneNode(), children);
-  if (next.isEqualNode(element)) return;
-  const focused = [...element.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
-  element.replaceChildren(...next.childNodes);
-  element.querySelectorAll(FOCUSABLE)[focused]?.focus({ preventScroll: true });
+  patchChildren(element, fill(element.cloneNode(), children));
+}
+
+function patchChildren(element, model) {
+  const [present, wanted] = [[...element.childNodes], [...model.childNodes]];
+  wanted.forEach((node, index) => {
+    if (!present[index]) element.append(node);
+    else if (present[index].cloneNode().isEqualNode(node.cloneNode())) patchChildren(present[index], node);
+    else present[index].replaceWith(node);
+  });
+  for (const surplus of present.slice(wanted.length)) surplus.remove();
 }
 
 export function byId(id) {

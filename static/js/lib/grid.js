@@ -10,8 +10,8 @@ let library;
 
 async function loadTabulator() {
   const modules = await import("../../tabulator/js/tabulator_esm.min.js");
-  const { Tabulator, FilterModule, FormatModule, FrozenColumnsModule, ResizeTableModule, SortModule } = modules;
-  Tabulator.registerModule([FilterModule, FormatModule, FrozenColumnsModule, ResizeTableModule, SortModule]);
+  const { Tabulator, FormatModule, FrozenColumnsModule, ResizeTableModule, SortModule } = modules;
+  Tabulator.registerModule([FormatModule, FrozenColumnsModule, ResizeTableModule, SortModule]);
   return Tabulator;
 }
 

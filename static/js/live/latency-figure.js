@@ -4,7 +4,7 @@ import { durationAxis, plotText, plotTime } from "../lib/chart.js";
 import { pluginColor, tokenColor } from "../lib/colors.js";
 import { duration } from "../lib/format.js";
 
-const STATISTIC_COLORS = { p50: "accent", p99: "warn", max: "bad" };
+const STATISTICS = ["p50", "p99", "max"];
 const FEW_POINTS = 80;
 
 /** A line for each statistic of the whole cycle, or, given `statistic`, that one for each plugin. */
@@ -35,9 +35,8 @@ export function latencyFigure(latency, statistic = null) {
 
 // With a point for each cycle the three statistics coincide.
 function wholeCycleLines(series, byCycle) {
-  if (byCycle) return [{ name: "Whole cycle", color: tokenColor("accent"), y: series.max }];
-  const names = Object.keys(STATISTIC_COLORS).reverse();
-  return names.map((name) => ({ name, color: tokenColor(STATISTIC_COLORS[name]), y: series[name] }));
+  if (byCycle) return [{ name: "Whole cycle", color: tokenColor("chart-p50"), y: series.max }];
+  return STATISTICS.toReversed().map((name) => ({ name, color: tokenColor(`chart-${name}`), y: series[name] }));
 }
 
 function pluginLines(series, statistic) {
@@ -50,7 +49,7 @@ export function latencyLegend({ series, resolution }, statistic = null) {
     const entries = series.map(({ name, overall }) => ({ name, color: pluginColor(name), value: overall[statistic] }));
     return entries.sort((a, b) => b.value - a.value);
   }
-  return Object.entries(STATISTIC_COLORS).map(([name, token]) => {
-    return { name, color: resolution > 0 && `var(--${token})`, value: series[0].overall[name] };
+  return STATISTICS.map((name) => {
+    return { name, color: resolution > 0 && `var(--chart-${name})`, value: series[0].overall[name] };
   });
 }

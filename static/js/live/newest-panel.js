@@ -4,7 +4,7 @@ import { rejectionsTable } from "../cycle/rejections-panel.js";
 import { scoreColumns, scoreRows } from "../cycle/scores.js";
 import { answer, cycleUrl, whose } from "../cycle/words.js";
 import { emptyState, panel } from "../lib/components.js";
-import { el, fill } from "../lib/dom.js";
+import { el, refill } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { table } from "../lib/table.js";
 
@@ -25,7 +25,7 @@ export function newestPanel() {
     const extent = `top ${number(scored.nodes.length)} of ${count(cycle.feasible, "feasible node")}`;
     note.textContent = `${cycle.feasible ? `${extent}, ` : ""}from ${whose(cycle.source)}`;
     Object.assign(link, { href: cycleUrl(cycle.id), hidden: false, textContent: `Open cycle ${number(cycle.number)}` });
-    fill(element.querySelector(".panel-body"), el("p.answer", answer(cycle, scored)), evidence(newest));
+    refill(element.querySelector(".panel-body"), el("p.answer", answer(cycle, scored)), evidence(newest));
     return true;
   }
 
@@ -43,6 +43,6 @@ function evidence(top) {
     );
   }
   return rejected.length
-    ? rejectionsTable(rejected, cycleUrl(cycle.id))
+    ? rejectionsTable(cycle, rejected, cycleUrl(cycle.id))
     : emptyState("No node was tried", cycle.message);
 }

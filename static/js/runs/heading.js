@@ -1,7 +1,7 @@
 // Fills in the heading that templates/pages/run.html puts above every view of a run.
 
 import { badge, bullets, notice } from "../lib/components.js";
-import { byId, refill } from "../lib/dom.js";
+import { byId, el, refill } from "../lib/dom.js";
 import { runButton, runProgress } from "./actions.js";
 import { overrideBadge, runAnswer, statusBadge } from "./words.js";
 
@@ -20,6 +20,6 @@ export function showRunHeading(run) {
   refill(
     byId("run-notes"),
     Boolean(run.error) && notice("bad", run.error),
-    run.notes.length > 0 && notice("neutral", bullets(run.notes)),
+    run.notes.length > 0 && el("div.notes", bullets(run.notes)),
   );
 }
