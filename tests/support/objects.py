@@ -12,6 +12,8 @@ from tests.support.api import KINDS
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
 _EPOCH = datetime(2026, 3, 1, tzinfo=UTC)
 
 

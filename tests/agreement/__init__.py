@@ -1,0 +1,1 @@
+"""The differential test: record the real kube-scheduler on generated clusters, and replay the recordings."""

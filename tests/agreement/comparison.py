@@ -1,0 +1,41 @@
+"""Replaying a case through the command line, and comparing every cycle with the recording."""
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.support.programs import program
+
+
+def disagreements(case):
+    """A line for each cycle that departs from the recording."""
+    with tempfile.TemporaryDirectory() as scratch:
+        replay = subprocess.run([program("schedscope"), *case.unpack(Path(scratch))], capture_output=True, text=True)
+    cycles = [json.loads(line) for line in replay.stdout.splitlines()]
+    if replay.returncode or len(cycles) != len(case.expected):
+        failure = f"exit {replay.returncode} after {len(cycles)} cycles: {replay.stderr.strip()[-500:]}"
+        return [f"{theirs['pod']}: {failure}" for theirs in case.expected]
+    pairs = zip(case.expected, cycles, strict=True)
+    return [f"{theirs['pod']}: {fault}" for theirs, ours in pairs if (fault := difference(theirs, ours))]
+
+
+def difference(theirs, ours):
+    """The first way in which our cycle departs from kube-scheduler's, or None."""
+    ours = ours | {"victims": sorted(ours.get("victims") or [])}
+    expected = {"node": None, "victims": []} | theirs
+    if "totals" in theirs:  # ties are broken at random, so any node with the top total is right
+        totals = theirs["totals"]
+        if totals.get(ours.get("node")) == max(totals.values()):
+            expected["node"] = ours["node"]
+    for field in ("pod", "message", "nominated", "victims", "evaluated", "feasible", "scores", "totals", "node"):
+        if field in expected and ours.get(field) != expected[field]:
+            return _describe(field, ours.get(field), expected[field])
+    return None
+
+
+def _describe(path, ours, theirs):
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        key = min(key for key in ours.keys() | theirs.keys() if ours.get(key) != theirs.get(key))
+        return _describe(f"{path}[{key}]", ours.get(key), theirs.get(key))
+    return f"{path} is {ours!r}, but kube-scheduler has {theirs!r}"
