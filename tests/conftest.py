@@ -4,11 +4,25 @@ import contextlib
 import os
 
 import pytest
+from django.conf import settings
 
 from tests.support.controlplane import ControlPlane
 from tests.support.programs import MissingProgramError
 from tests.support.server import Server
 from tests.support.services import Postgres, Redis
+
+ON_POSTGRES = os.environ.get("TEST_DATABASE") == "postgres"
+
+
+def pytest_collection_modifyitems(config, items):
+    """The pass on Postgres repeats only the tests that use Django's database."""
+    if ON_POSTGRES:
+        config.hook.pytest_deselected(items=[item for item in items if not _uses_database(item)])
+        items[:] = filter(_uses_database, items)
+
+
+def _uses_database(item):
+    return item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -34,6 +48,12 @@ def control_plane():
 def postgres():
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if ON_POSTGRES:
+        settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgres").port
 
 
 @pytest.fixture

@@ -1,0 +1,14 @@
+FROM python:3.11-slim
+
+ENV PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1 SCHEDSCOPE_HOME=/var/lib/schedscope
+
+COPY requirements.txt /src/
+RUN pip install --requirement /src/requirements.txt
+COPY . /src
+RUN pip install --no-deps /src \
+    && useradd --uid 10001 --create-home --home-dir "$SCHEDSCOPE_HOME" schedscope
+
+USER 10001
+WORKDIR $SCHEDSCOPE_HOME
+EXPOSE 8000
+CMD ["schedscope", "serve", "--host", "0.0.0.0", "--port", "8000"]

@@ -1,0 +1,63 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+JOBS ?= 2
+KUBERNETES ?= 1.34.3
+SEED ?= $(shell $(PYTHON) -c 'import random; print(random.randrange(10**6))')
+
+.PHONY: run install test lint format agreement bench tools pin help
+
+run: $(VENV)/.runtime  ## open the demo
+	$(BIN)/schedscope serve --demo --open $(ARGS)
+
+install: $(VENV)/.development  ## make a virtual environment with every pinned package
+
+test: install  ## run all tests, then those of the database again on Postgres
+	$(BIN)/pytest --numprocesses=$(JOBS) --dist=worksteal $(ARGS)
+	TEST_DATABASE=postgres $(BIN)/pytest --numprocesses=$(JOBS) --dist=worksteal
+
+lint: install  ## check style, types, layers and migrations
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m django makemigrations --check --dry-run --settings=tests.settings
+
+format: install  ## apply ruff's fixes and formatting
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+agreement: install  ## record a new seed from the real kube-scheduler, and compare
+	seed=$(SEED) && $(BIN)/python -m tests.agreement record recordings/$$seed $(FAMILIES) --seed $$seed \
+		&& $(BIN)/python -m tests.agreement check recordings/$$seed/*
+
+bench: install  ## run every benchmark at full size
+	set -e; for script in $$(grep -l '^if __name__' benchmarks/*.py); do \
+		echo "$$script"; $(BIN)/python -m benchmarks.$$(basename $$script .py); \
+	done
+
+tools:  ## install a real control plane and docker-compose into .tools, with micromamba
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools" --override-channels --channel conda-forge \
+		kubernetes-server=$(KUBERNETES) kubernetes-client=$(KUBERNETES) etcd docker-compose
+
+pin: install  ## write the requirements files anew from pyproject.toml; ARGS=--upgrade moves the pins
+	$(BIN)/uv pip compile pyproject.toml --output-file requirements.txt $(PIN_FLAGS)
+	$(BIN)/uv pip compile pyproject.toml --extra dev --constraint requirements.txt \
+		--output-file requirements-dev.txt $(PIN_FLAGS)
+
+help:  ## list these targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+PIN_FLAGS = --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command 'make pin' $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("schedscope needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.runtime: requirements.txt pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
+	touch $@
+
+$(VENV)/.development: requirements-dev.txt $(VENV)/.runtime
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	touch $@
