@@ -16,7 +16,7 @@ _database = partial(
 _job = partial(
     Workload, kind="Job", pool=pools.SPOT, profile=PACKING_PROFILE, priority_class="batch", period=300, present=0.8
 )
-_misfit = partial(Workload, period=420, present=0.12)
+_misfit = partial(Workload, period=420, present=0.05)
 
 _SERVICES = (
     _service("shop", "storefront", 120, "750m", "1536Mi", image_megabytes=310, prefers_near="session-cache"),
@@ -49,18 +49,18 @@ _JOBS = (
     _job("ci", "build", 60, "4", "7Gi", image_megabytes=1400, period=150),
     _job("ci", "unit-tests", 80, "1500m", "2Gi", image_megabytes=760, period=120),
 )
-# These keep nearly all 48 GPUs busy, so `fraud-retrain` has to evict others whenever it comes.
+# The first two leave one GPU free on each node, so `fraud-retrain` has to evict a job whenever it comes.
 _ON_GPUS = (
-    _service("ml", "ranker", 12, "4", "24Gi", gpus=1, pool=pools.GPUS, image_megabytes=3800),
-    _job("ml", "embeddings", 16, "10", "40Gi", gpus=2, pool=pools.GPUS, image_megabytes=5200, period=600, present=1),
-    Workload("ml", "fraud-retrain", 1, "24", "96Gi", "Job", gpus=3, pool=pools.GPUS, period=90, present=0.25),
+    _vital_service("ml", "ranker", 12, "4", "24Gi", gpus=1, pool=pools.GPUS, image_megabytes=3800),
+    _job("ml", "embeddings", 12, "10", "40Gi", gpus=2, pool=pools.GPUS, image_megabytes=5200, period=600, present=1),
+    Workload("ml", "fraud-retrain", 1, "24", "96Gi", "Job", gpus=3, pool=pools.GPUS, period=80, present=0.1),
 )
 # Each fits nowhere, for a reason of its own.
-MISFITS = (
+_MISFITS = (
     _misfit("data", "year-end-report", 1, "8", "256Gi", "Job", pool=pools.MEMORY),  # more memory than any node has
     _misfit("ml", "notebook", 1, "2", "16Gi", gpus=1),  # does not tolerate the GPU nodes' taint
     _misfit("shop", "thumbnailer", 1, "500m", "1Gi", node_selector={"kubernetes.io/arch": "arm64"}),
     _misfit("monitoring", "host-probe", 1, "50m", "64Mi", host_port=9100),  # node-exporter holds that port
     _misfit("data", "archive", 1, "1", "4Gi", "StatefulSet", node_selector={ZONE: pools.zone(1)}),  # away from its disk
 )
-WORKLOADS = (*_SERVICES, *_DATABASES, *_JOBS, *_ON_GPUS, *MISFITS)
+WORKLOADS = (*_SERVICES, *_DATABASES, *_JOBS, *_ON_GPUS, *_MISFITS)

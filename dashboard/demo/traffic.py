@@ -22,7 +22,7 @@ def step(scheduler: scoring.Scheduler, now: float) -> None:
     """Move the clock to `now`, remove the pods whose time is up and add those that are due."""
     scheduler.advance(now)
     missing = {uid: (workload, replica) for uid, workload, replica in _due(now)}
-    for pod in list(scheduler.cluster.objects[Pod].values()):
+    for pod in list(scheduler.cluster.all(Pod).values()):
         if not missing.pop(pod.metadata.uid, None) and not pod.workload.startswith("DaemonSet/"):
             scheduler.delete(pod)
     arrivals = [workload.pod(replica, uid, now) for uid, (workload, replica) in missing.items()]

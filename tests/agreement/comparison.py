@@ -14,7 +14,8 @@ def disagreements(case):
         replay = subprocess.run([program("schedscope"), *case.unpack(Path(scratch))], capture_output=True, text=True)
     cycles = [json.loads(line) for line in replay.stdout.splitlines()]
     if replay.returncode or len(cycles) != len(case.expected):
-        failure = f"exit {replay.returncode} after {len(cycles)} cycles: {replay.stderr.strip()[-500:]}"
+        last_words = replay.stderr.strip().rpartition("\n")[2]
+        failure = f"exit {replay.returncode} after {len(cycles)} cycles: {last_words}"
         return [f"{theirs['pod']}: {failure}" for theirs in case.expected]
     pairs = zip(case.expected, cycles, strict=True)
     return [f"{theirs['pod']}: {fault}" for theirs, ours in pairs if (fault := difference(theirs, ours))]
