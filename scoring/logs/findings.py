@@ -1,0 +1,98 @@
+"""What a log tells apart from its cycles: the release, the configuration, and what it lacks."""
+
+from typing import Any
+
+import msgspec
+
+from scoring.errors import InputError
+from scoring.logs.entries import Entry
+from scoring.logs.tally import Tally
+from scoring.readers import configuration
+from scoring.readers.documents import parse_documents
+from scoring.readers.pieces import Piece
+from scoring.record.cycle import Record
+from scoring.release import parse_version
+
+UNKNOWN_PROFILE = "unknown"
+SCORE_FLAGS = "-v=2 --vmodule=schedule_one=10"
+
+_OLDEST_READ = (1, 21)
+_FIRST_WITH_SCHEDULE_ONE = (1, 24)
+_UNSCORED_BEFORE_HINT = 10  # the first few may only have lost their scores to a cut
+_NOT_ABOUT_SCHEDULING = ("clientConnection", "leaderElection")
+
+
+class Findings(msgspec.Struct, frozen=True):
+    release: str = ""  # such as "1.34"; empty if the log's start is missing
+    configuration: dict[str, Any] | None = None  # the effective one, as of the latest start, without private keys
+    notes: list[str] = []
+    summary: dict[str, int] = {}  # cycles, and pods by their last outcome
+
+
+class Observer:
+    """Watches the start-up entries and the finished cycles go by."""
+
+    def __init__(self) -> None:
+        self.profile = UNKNOWN_PROFILE  # no line names it, so it is known only if the configuration has just one
+        self.saw_start = False
+        self.tally = Tally()
+        self._version: tuple[int, int] | None = None
+        self._configuration: dict[str, Any] | None = None
+        self._problems: dict[str, None] = {}
+        self._unscored = 0
+        self._has_scores = False
+
+    def see_start(self, entry: Entry) -> None:
+        self.saw_start = True
+        if version := parse_version(entry.version):
+            self._version = version[:2]
+        elif entry.config:
+            self._adopt(_parse_configuration(entry.config))
+
+    def see_record(self, record: Record) -> None:
+        self.tally.count(record.cycle)
+        self._has_scores |= bool(record.nodes.plugins)
+        self._unscored += record.cycle.feasible > 1 and not record.nodes.plugins
+
+    def _adopt(self, fields: dict[str, Any] | None) -> None:
+        if fields is None:
+            self._problems["The configuration in the log is damaged, and was left out."] = None
+            return
+        if self._configuration not in (None, fields):
+            self._problems["The configuration changes within the log. The last one is kept."] = None
+        self._configuration = fields
+        match fields.get("profiles"):
+            case [{"schedulerName": str(name)}]:
+                self.profile = name
+            case _:
+                self.profile = UNKNOWN_PROFILE
+
+    def findings(self, *, guessed_year: int | None, is_final: bool) -> Findings:
+        notes = list(self._problems)
+        if self._version and self._version < _OLDEST_READ:
+            notes.append("Scores are read from the logs of kube-scheduler 1.21 and later. This one is older.")
+        elif is_final and not self.tally.cycles:
+            notes.append(f"The log has no scheduling decisions. {self._how_to_log_scores()}")
+        elif not self._has_scores and (is_final or self._unscored >= _UNSCORED_BEFORE_HINT):
+            notes.append(f"The log has no scores. {self._how_to_log_scores()}")
+        if guessed_year and self.tally.cycles:
+            notes.append(f"The log gives no year or time zone, so it was taken to start in {guessed_year}, in UTC.")
+        release = "{}.{}".format(*self._version) if self._version else ""
+        return Findings(release, self._configuration, notes, self.tally.summary())
+
+    def _how_to_log_scores(self) -> str:
+        flags = SCORE_FLAGS
+        if self._version and self._version < _FIRST_WITH_SCHEDULE_ONE:
+            flags = flags.replace("schedule_one", "generic_scheduler")
+        return f"With {flags} (or -v=10), kube-scheduler logs the scores of every pod that fits two nodes or more."
+
+
+def _parse_configuration(text: str) -> dict[str, Any] | None:
+    try:
+        documents = parse_documents(Piece(bytearray(text.encode(errors="replace")), 0))
+        found = [found.fields for document in documents for found in configuration.plain(document, "the log")]
+    except (InputError, RecursionError):
+        return None
+    if not found or "profiles" not in found[0]:
+        return None
+    return {key: value for key, value in found[0].items() if key not in _NOT_ABOUT_SCHEDULING}
