@@ -57,3 +57,7 @@ class Object(Part, tag_field="kind", tag=True):
     def key(self) -> str:
         """`namespace/name`, or the bare name of a cluster-wide object."""
         return f"{self.metadata.namespace}/{self.metadata.name}" if self.namespaced else self.metadata.name
+
+    def as_controller(self) -> OwnerReference:
+        """The reference to this object that the objects it creates carry."""
+        return OwnerReference(self.api_version, self.kind, self.metadata.name, self.metadata.uid, controller=True)

@@ -5,21 +5,13 @@ from msgspec import Meta, field
 from scoring.objects.affinity import Affinity, Toleration, TopologySpreadConstraint
 from scoring.objects.meta import Int32, Labels, Object, Part, Timestamp
 from scoring.objects.quantity import ResourceList, check_resources
+from scoring.objects.resources import Resources as Resources
 from scoring.objects.volumes import Volume
 
 DEFAULT_SCHEDULER = "default-scheduler"
 
 Port = Annotated[int, Meta(ge=0, le=65535)]
 PreemptionPolicy = Literal["PreemptLowerPriority", "Never"]
-
-
-class Resources(Part):
-    requests: ResourceList = {}
-    limits: ResourceList = {}
-
-    def __post_init__(self) -> None:
-        check_resources("requests", self.requests)
-        check_resources("limits", self.limits)
 
 
 class ContainerPort(Part):
@@ -67,9 +59,11 @@ class PodSpec(Part):
     resource_claims: tuple[Named, ...] = ()
 
     def __post_init__(self) -> None:
-        check_resources("overhead", self.overhead)
+        if self.overhead:
+            check_resources("overhead", self.overhead)
         # Every pod has a token volume with a random name, which would make no two specs equal.
-        self.volumes = tuple(volume for volume in self.volumes if volume.affects_scheduling)
+        if self.volumes:
+            self.volumes = tuple(volume for volume in self.volumes if volume.affects_scheduling)
 
 
 class PodCondition(Part):
@@ -101,7 +95,8 @@ class PodStatus(Part):
     init_container_statuses: tuple[ContainerStatus, ...] = ()
 
     def __post_init__(self) -> None:
-        self.conditions = tuple(condition for condition in self.conditions if condition.type in _CONDITIONS_READ)
+        if self.conditions:
+            self.conditions = tuple(entry for entry in self.conditions if entry.type in _CONDITIONS_READ)
 
     def condition(self, name: str) -> PodCondition | None:
         return next((condition for condition in self.conditions if condition.type == name), None)

@@ -42,7 +42,7 @@ def check_resources(field: str, resources: ResourceList) -> None:
         try:
             thousandths(quantity)
         except ValueError as error:
-            raise ValueError(f"{field}.{resource}: {error}") from None
+            raise ValueError(f"{field}.{resource}: {error}".lstrip(".")) from None
 
 
 def readable(resource: str, units: int) -> str:

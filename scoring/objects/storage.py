@@ -4,28 +4,18 @@ from typing import Literal
 
 from msgspec import field
 
+from scoring.objects.claims import BETA_CLASS
+from scoring.objects.claims import ClaimSpec as ClaimSpec
 from scoring.objects.meta import Int32, Object, Part
-from scoring.objects.pod import Resources
-from scoring.objects.quantity import Quantity, ResourceList, check_resources, thousandths
+from scoring.objects.quantity import Quantity, ResourceList, check_resources
 from scoring.objects.selectors import LabelSelector, NodeSelector
 from scoring.objects.volumes import CsiSource, DiskSources
 
 _STORAGE_API = "storage.k8s.io/v1"
-_BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
 
 
 class Phase(Part):
     phase: str = ""
-
-
-class ClaimSpec(Part):
-    access_modes: tuple[str, ...] = ()
-    resources: Resources = field(default_factory=Resources)
-    selector: LabelSelector | None = None
-    storage_class_name: str | None = None
-    volume_attributes_class_name: str = ""
-    volume_mode: str = "Filesystem"
-    volume_name: str = ""
 
 
 class PersistentVolumeClaim(Object):
@@ -37,7 +27,7 @@ class PersistentVolumeClaim(Object):
 
     @property
     def class_name(self) -> str:
-        return self.metadata.annotations.get(_BETA_CLASS, self.spec.storage_class_name or "")
+        return self.metadata.annotations.get(BETA_CLASS, self.spec.storage_class_name or "")
 
 
 class ClaimReference(Part):
@@ -72,7 +62,7 @@ class PersistentVolume(Object):
 
     @property
     def class_name(self) -> str:
-        return self.metadata.annotations.get(_BETA_CLASS, self.spec.storage_class_name)
+        return self.metadata.annotations.get(BETA_CLASS, self.spec.storage_class_name)
 
 
 class TopologyRequirement(Part):
@@ -135,8 +125,7 @@ class CSIStorageCapacity(Object):
     maximum_volume_size: Quantity | None = None
 
     def __post_init__(self) -> None:
-        thousandths(self.capacity or 0)
-        thousandths(self.maximum_volume_size or 0)
+        check_resources("", {"capacity": self.capacity or 0, "maximumVolumeSize": self.maximum_volume_size or 0})
 
 
 class AttachmentSource(Part):

@@ -2,6 +2,7 @@
 
 from msgspec import field
 
+from scoring.objects.claims import ClaimTemplate
 from scoring.objects.meta import Part
 
 
@@ -45,6 +46,8 @@ class ImageSource(Part):
 
 class EphemeralSource(Part):
     """Its claim is a separate object, named after the pod and the volume."""
+
+    volume_claim_template: ClaimTemplate | None = None
 
 
 class DiskSources(Part, kw_only=True):

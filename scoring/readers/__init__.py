@@ -1,42 +1,43 @@
 """Reads the files that people have into `Inputs`."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, cast
 
 from scoring.errors import InputError
 from scoring.inputs import Inputs
+from scoring.manifests.expansion import Expansion
+from scoring.objects.kinds import AnyObject
+from scoring.objects.meta import Object
 from scoring.readers import configuration
-from scoring.readers.collector import Collector
-from scoring.readers.documents import parse_documents
-from scoring.readers.dumps import chunks_without_logs
-from scoring.readers.pieces import cut_into_pieces
-from scoring.readers.streams import open_streams
-
-
-def _collect(paths: Sequence[str], namespace: str, annotations: Collection[str]) -> Collector:
-    collector = Collector(namespace, annotations)
-    for stream in open_streams(paths):
-        if stream.named or stream.name.endswith((".json", ".yaml", ".yml")):
-            try:
-                for piece in cut_into_pieces(chunks_without_logs(stream.text())):
-                    for document in parse_documents(piece):
-                        collector.add(stream.name, document, continues=piece.continues)
-            except InputError as error:
-                raise InputError(f"{stream.name}: {error}") from None
-    return collector
+from scoring.readers.files import read_files
+from scoring.readers.findings import Findings
+from scoring.readers.notes import reading_notes
 
 
 def read_inputs(
     paths: Sequence[str], *, namespace: str | None = None, annotations: Collection[str] = (), expand: bool = True
 ) -> Inputs:
-    found = _collect(paths, namespace or "default", annotations)
-    objects: Any = {(item.kind, item.key): item for item in found.objects}
+    """Read files, folders and archives; `-` is standard input. Raises InputError, and then nothing is loaded.
+
+    `namespace` is for objects that name none, and `annotations` are kept besides those that scheduling reads.
+    Without `expand`, workloads create no pods and nothing is defaulted.
+    """
+    found = Findings(namespace or "default", annotations, expand=expand)
+    read_files(paths, found)
+    notes = list(reading_notes(found))
+    objects: Iterable[Object] = found.catalogue.objects.values()
+    if expand:
+        expansion = Expansion(found.catalogue, found.exported_workloads, found.kinds, annotations)
+        objects = expansion.objects.values()
+        notes += expansion.notes
     chosen = configuration.choose(found.configurations)[0].fields if found.configurations else None
-    return Inputs(list(objects.values()), found.kinds, chosen)
+    return Inputs(cast(list[AnyObject], list(objects)), found.kinds, chosen, notes)
 
 
 def read_configuration(path: str) -> dict[str, Any]:
-    found = _collect([path], "default", ()).configurations
-    if not found:
+    """The KubeSchedulerConfiguration in a file: by itself, inside a ConfigMap, or as /configz gives it."""
+    found = Findings("default", (), expand=False)
+    read_files([path], found)
+    if not found.configurations:
         raise InputError(f"{path}: there is no KubeSchedulerConfiguration in it")
-    return configuration.choose(found)[0].fields
+    return configuration.choose(found.configurations)[0].fields

@@ -11,12 +11,21 @@ from typing import IO, Any, NamedTuple
 
 from scoring.errors import InputError
 
+STANDARD_INPUT = "standard input"
 MAX_BYTES = 8 * 2**30
 MAX_FILES = 1_000_000
 MAX_ARCHIVE_DEPTH = 4
 MAX_COMPRESSION = 500  # dumps shrink 20 to 200 times, and a run of one byte 1,000 times
 _ALWAYS_UNPACKED = 64 * 2**20
 _BUFFER = 2**16
+_ENOUGH_TO_IDENTIFY = 512
+
+
+Source = Any  # a buffered binary file; the standard library's stubs omit `read1` from those of tar and zip
+
+
+class StreamError(InputError):
+    """A file can't be read or unpacked. The message names it."""
 
 
 class Stream(NamedTuple):
@@ -34,7 +43,7 @@ def open_streams(paths: Iterable[str], *, max_bytes: int = MAX_BYTES) -> Iterato
     for path in paths:
         unpacker = _Unpacker(max_bytes)
         if path == "-":
-            yield from unpacker.unpack("standard input", sys.stdin.buffer, named=True)
+            yield from unpacker.unpack(STANDARD_INPUT, sys.stdin.buffer, named=True)
         elif Path(path).is_dir():
             for member in _files_under(path):
                 yield from unpacker.open(member, named=False)
@@ -44,7 +53,7 @@ def open_streams(paths: Iterable[str], *, max_bytes: int = MAX_BYTES) -> Iterato
 
 def _files_under(folder: str) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename}: {error.strerror}")
+        raise StreamError(f"{error.filename}: {error.strerror}")
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not _is_hidden(name))
@@ -64,7 +73,7 @@ def _reading(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # each decompressor has exceptions of its own, with no common base
         reason = getattr(error, "strerror", None) or f"it is damaged, cut short or can't be unpacked ({error})"
-        raise InputError(f"{name}: {reason}") from None
+        raise StreamError(f"{name}: {reason}") from None
 
 
 class _Unpacker:
@@ -81,12 +90,10 @@ class _Unpacker:
                 self._check_size(str(path), path.stat().st_size)
             yield from self.unpack(str(path), file, named=named)
 
-    def unpack(
-        self, name: str, source: IO[bytes] | io.BufferedIOBase, *, named: bool, depth: int = 0
-    ) -> Iterator[Stream]:
+    def unpack(self, name: str, source: Source, *, named: bool, depth: int = 0) -> Iterator[Stream]:
         self._count_file(name)
         if depth > MAX_ARCHIVE_DEPTH:
-            raise InputError(f"{name}: archives are nested more than {MAX_ARCHIVE_DEPTH} deep; unpack it first")
+            raise StreamError(f"{name}: archives are nested more than {MAX_ARCHIVE_DEPTH} deep; unpack it first")
         file = io.BufferedReader(_Metered(self, name, source, depth), _BUFFER)
         start = file.peek()
         with _reading(name):
@@ -101,9 +108,7 @@ class _Unpacker:
             else:
                 yield Stream(name, file, named)
 
-    def _unpack_members(
-        self, name: str, members: Iterable[tuple[str, IO[bytes] | None]], depth: int
-    ) -> Iterator[Stream]:
+    def _unpack_members(self, name: str, members: Iterable[tuple[str, Source | None]], depth: int) -> Iterator[Stream]:
         for member, file in members:
             if file is None or _is_hidden(member):
                 self._count_file(name)
@@ -115,39 +120,43 @@ class _Unpacker:
         total = self._bytes_by_depth[depth]
         self._check_size(name, total)
         if total > max(_ALWAYS_UNPACKED, MAX_COMPRESSION * self._bytes_by_depth[0]):
-            raise InputError(f"{name}: it unpacks to over {MAX_COMPRESSION} times its size; unpack it first")
+            raise StreamError(f"{name}: it unpacks to over {MAX_COMPRESSION} times its size; unpack it first")
 
     def _check_size(self, name: str, size: int) -> None:
         if size > self._max_bytes:
-            raise InputError(f"{name}: the input is larger than the limit of {self._max_bytes / 2**30:g} GiB")
+            raise StreamError(f"{name}: the input is larger than the limit of {self._max_bytes / 2**30:g} GiB")
 
     def _count_file(self, name: str) -> None:
         self._files += 1
         if self._files > MAX_FILES:
-            raise InputError(f"{name}: the input has more than {MAX_FILES:,} files")
+            raise StreamError(f"{name}: the input has more than {MAX_FILES:,} files")
 
 
 class _Metered(io.RawIOBase):
-    """Counts what is read, and turns a failure to read into a message."""
+    """Counts what is read, and turns a failure into a message. It hands on what a pipe has without waiting."""
 
-    def __init__(self, unpacker: _Unpacker, name: str, source: IO[bytes] | io.BufferedIOBase, depth: int) -> None:
+    def __init__(self, unpacker: _Unpacker, name: str, source: Source, depth: int) -> None:
         self._unpacker = unpacker
         self._name = name
         self._source = source
         self._depth = depth
+        self._at_start = True
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         with _reading(self._name):
-            data = self._source.read(len(buffer))
+            data = self._source.read1(len(buffer))
+            if self._at_start:
+                data += self._source.read(max(0, _ENOUGH_TO_IDENTIFY - len(data)))
+                self._at_start = False
         self._unpacker.count_bytes(self._name, len(data), self._depth)
         buffer[: len(data)] = data
         return len(data)
 
 
-def _tar_members(file: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None]]:
+def _tar_members(file: IO[bytes]) -> Iterator[tuple[str, Source | None]]:
     """Links and devices come without a file, so they are never followed."""
     import tarfile
 
@@ -156,7 +165,7 @@ def _tar_members(file: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None]]:
             yield member.name, archive.extractfile(member) if member.isfile() else None
 
 
-def _zip_members(file: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None]]:
+def _zip_members(file: IO[bytes]) -> Iterator[tuple[str, Source | None]]:
     import shutil
     import stat
     import tempfile

@@ -1,0 +1,74 @@
+"""Decides which files to read, feeds their documents to a walker, and names the file in whatever goes wrong."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from scoring.errors import InputError
+from scoring.readers import mistakes
+from scoring.readers.documents import TOO_DEEP, parse_documents
+from scoring.readers.dumps import chunks_without_logs
+from scoring.readers.findings import Findings
+from scoring.readers.pieces import cut_into_pieces
+from scoring.readers.shapes import DocumentWalker
+from scoring.readers.streams import STANDARD_INPUT, Stream, StreamError, open_streams
+
+_DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+_VAGUE_SUFFIXES = ("", ".txt", ".out", ".dump")
+_STARTS_WITH_OBJECT = re.compile(r'(\s*(#.*|---)\n)*\s*(\{\s*")?(apiVersion|kind)"?:')
+_MENTIONS_OBJECTS = re.compile(r"\b(apiVersion|kind|metadata|items)\b")
+
+
+def read_files(paths: Sequence[str], found: Findings) -> None:
+    for path in paths:
+        before = found.recognised
+        blank = False
+        for stream in open_streams([path]):
+            found.is_must_gather |= "cluster-scoped-resources" in stream.name
+            peeked = stream.file.peek()[:8192]
+            start = peeked.decode(json.detect_encoding(peeked), errors="replace").replace("\r\n", "\n")
+            if stream.named or _is_worth_reading(stream.name, start):
+                documents = _read_file(stream, start, found)
+                blank = stream.named and not documents
+        if found.recognised > before:
+            continue
+        name = STANDARD_INPUT if path == "-" else path
+        if not blank:
+            raise InputError(f"{name}: there are no Kubernetes objects in it; {mistakes.READ_AS_LOG}")
+        if path == "-" or len(paths) == 1:  # if the command before a pipe fails, so must a check
+            raise InputError(f"{name}: it is empty; did the command that wrote it fail?")
+        found.empty_files.append(name)
+
+
+def _is_worth_reading(name: str, start: str) -> bool:
+    """Folders and bundles also hold logs and much else."""
+    path = PurePosixPath(name.lower().removesuffix(".gz"))
+    if path.suffix in _VAGUE_SUFFIXES:
+        return path.name != "logs.txt" and _STARTS_WITH_OBJECT.match(start) is not None
+    return path.suffix in _DATA_SUFFIXES
+
+
+def _read_file(stream: Stream, start: str, found: Findings) -> int:
+    """Returns the number of documents."""
+    before, count = found.recognised, 0
+    walker = DocumentWalker(stream.name, found)
+    try:
+        if other := mistakes.other_output(start):
+            raise InputError(other)
+        for piece in cut_into_pieces(chunks_without_logs(stream.text())):
+            for document in parse_documents(piece):
+                walker.walk(document, continues=piece.continues)
+                count += 1
+    except StreamError:
+        raise
+    except (InputError, RecursionError) as error:
+        problem = TOO_DEEP if isinstance(error, RecursionError) else str(error)
+        if found.recognised == before and not stream.named and not _MENTIONS_OBJECTS.search(start):
+            found.skipped_files.append(stream.name)
+            return 0
+        cause = mistakes.likely_cause(start) if "not valid" in problem else None
+        raise InputError(f"{stream.name}: {cause or problem}") from None
+    if stream.named and found.recognised == before and (cause := mistakes.likely_cause(start)):
+        raise InputError(f"{stream.name}: {cause}")
+    return count

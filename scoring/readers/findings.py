@@ -1,0 +1,88 @@
+"""What the files held, once each object's kind is known."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+import msgspec
+
+from scoring.manifests.catalogue import Catalogue
+from scoring.manifests.running import DESIRED_REPLICAS
+from scoring.manifests.workloads import WORKLOADS, Workload
+from scoring.objects.kinds import KINDS
+from scoring.objects.meta import Object
+from scoring.readers import configuration
+from scoring.readers.objects import parse_object
+
+READ_KINDS: dict[str, type[Object]] = {**WORKLOADS, **KINDS}
+
+_GROUPS = {name: kind.api_version.rpartition("/")[0] for name, kind in READ_KINDS.items()}
+_HELM_HOOK = "helm.sh/hook"
+_TEST_HOOKS = {"test", "test-success", "test-failure"}
+_CONTAINERS = re.compile(rb'"containers": *\[')
+
+
+def is_read(kind: str, api_version: str | None) -> bool:
+    """Other API groups reuse the names: Knative has a Service, Longhorn a Node, Volcano a Job."""
+    return kind in _GROUPS and (api_version or "").rpartition("/")[0] in (_GROUPS[kind], "", "extensions")
+
+
+class Findings:
+    def __init__(self, namespace: str, annotations: Collection[str], *, expand: bool) -> None:
+        self.catalogue = Catalogue()
+        self.kinds: set[str] = set()
+        self.exported_workloads: list[Workload] = []
+        self.configurations: list[configuration.Found] = []
+        self.recognised = 0  # objects and lists, whether or not scheduling reads their kind
+
+        # For the notes.
+        self.list_sizes: defaultdict[str, list[int]] = defaultdict(list)  # by the kind of the items
+        self.test_hooks = 0
+        self.unknown_workloads: list[str] = []
+        self.empty_files: list[str] = []
+        self.skipped_files: list[str] = []
+        self.is_must_gather = False
+
+        self._namespace = namespace
+        self._expand = expand
+        self._annotations = {*annotations, _HELM_HOOK}
+        self._keeps_hook = _HELM_HOOK in annotations
+
+    def add(self, data: msgspec.Raw, kind: str, api_version: str | None, source: str) -> None:
+        self.recognised += 1
+        if is_read(kind, api_version):
+            self._add_object(data, kind, source)
+        elif kind == configuration.KIND:
+            self.configurations += configuration.plain(data, source)
+        elif kind == "ConfigMap":
+            self.configurations += configuration.in_config_map(data, source)
+        elif self._expand and _CONTAINERS.search(memoryview(data)):
+            match msgspec.json.decode(data):
+                case {"metadata": {"name": str(name)} as metadata} if not metadata.get("uid"):
+                    self.unknown_workloads.append(f"{kind} {name}"[:300])
+
+    def _add_object(self, data: msgspec.Raw, kind: str, source: str) -> None:
+        if kind in WORKLOADS and self._expand:
+            workload = parse_object(
+                data, WORKLOADS[kind], namespace=self._namespace, annotations=(_HELM_HOOK, DESIRED_REPLICAS)
+            )
+            if workload.metadata.uid:
+                workload.spec.template = None
+                self.exported_workloads.append(workload)
+            elif self._skips_as_test_hook(workload):
+                return
+            else:
+                self.catalogue.add(workload, source)
+        if kind in KINDS:
+            item = parse_object(data, KINDS[kind], namespace=self._namespace, annotations=self._annotations)
+            if not (item.metadata.annotations and self._skips_as_test_hook(item)):
+                self.kinds.add(kind)
+                self.catalogue.add(item, source)
+
+    def _skips_as_test_hook(self, item: Object) -> bool:
+        hooks = item.metadata.annotations.get(_HELM_HOOK, "")
+        if not self._keeps_hook:
+            item.metadata.annotations.pop(_HELM_HOOK, None)
+        skipped = self._expand and not item.metadata.uid and set(hooks.replace(" ", "").split(",")) <= _TEST_HOOKS
+        self.test_hooks += skipped
+        return skipped

@@ -1,0 +1,39 @@
+"""What a user should know about how their files were understood."""
+
+from collections.abc import Iterator
+
+from scoring.manifests.wording import counted, some_of
+from scoring.objects.pod import Pod
+from scoring.readers import configuration
+from scoring.readers.findings import Findings
+
+_IN_EVERY_DUMP = {"Node", "Event", "ReplicationController", "Pod"}
+
+
+def reading_notes(found: Findings) -> Iterator[str]:
+    if found.empty_files:
+        yield f"Empty: {some_of(found.empty_files)}."
+    if found.skipped_files:
+        yield f"Skipped, as they don't read as JSON or YAML objects: {some_of(found.skipped_files)}."
+    if found.test_hooks:
+        yield f"Skipped {counted(found.test_hooks, 'Helm test hook')}."
+    if found.unknown_workloads:
+        yield f"Left out, as schedscope can't tell what pods their kinds create: {some_of(found.unknown_workloads)}."
+    if found.is_must_gather or _is_partial_dump(found):
+        namespaces = sorted({pod.metadata.namespace for pod in found.catalogue.all(Pod) if pod.metadata.uid})
+        yield (
+            f"The dump seems to cover only some namespaces (it has pods of {some_of(namespaces) or 'none'}), so nodes "
+            "may look emptier than they are. `kubectl cluster-info dump -A` covers all."
+        )
+    if found.configurations:
+        chosen, others = configuration.choose(found.configurations)
+        besides = f" Others differ: {some_of([other.source for other in others])}." if others else ""
+        yield f"Found a scheduler configuration in {chosen.source}.{besides}"
+
+
+def _is_partial_dump(found: Findings) -> bool:
+    """A dump has a list of pods for each namespace. Every cluster has four namespaces, two of them without pods."""
+    if not found.list_sizes.keys() >= _IN_EVERY_DUMP:
+        return False
+    sizes = found.list_sizes["Pod"]
+    return len(sizes) < 4 or sizes.count(0) < 2

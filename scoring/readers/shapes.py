@@ -1,0 +1,120 @@
+"""Finds the objects in a document of any known shape: one object, a list, an array or another tool's export."""
+
+from pathlib import PurePosixPath
+
+import msgspec
+
+from scoring.errors import InputError
+from scoring.objects.kinds import KINDS
+from scoring.readers import configuration
+from scoring.readers.findings import READ_KINDS, Findings, is_read
+
+_KINDS_BY_PLURAL = {kind.plural: name for name, kind in READ_KINDS.items()}
+_KINDS_BY_PLURAL |= {"pvs": "PersistentVolume", "pvcs": "PersistentVolumeClaim"}
+
+
+class _Envelope(msgspec.Struct, rename="camel", gc=False):
+    """Enough of a document to tell what it is."""
+
+    kind: str | None = None
+    api_version: str | None = None
+    metadata: msgspec.Raw = msgspec.Raw()
+    items: list[msgspec.Raw] | msgspec.UnsetType | None = msgspec.UNSET
+
+
+_ENVELOPE = msgspec.json.Decoder(_Envelope | list[msgspec.Raw] | None)
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+
+
+class DocumentWalker:
+    """For the documents of one file."""
+
+    def __init__(self, source: str, found: Findings) -> None:
+        self._source = source
+        self._found = found
+        self._continues = False
+        self._kindless: list[msgspec.Raw] = []
+
+    def walk(self, document: msgspec.Raw, *, continues: bool = False) -> None:
+        """`continues` marks a piece of a list, whose kind may come only after its last item."""
+        self._continues = continues
+        self._visit(document, "")
+        if self._kindless and not continues:
+            self._name_kindless(_kind_from_path(self._source))
+            if self._kindless and "cluster-resources" not in PurePosixPath(self._source).parts:
+                raise InputError("kind: is missing from an object")
+
+    def _visit(self, data: msgspec.Raw, implied_kind: str) -> None:
+        try:
+            envelope = _ENVELOPE.decode(data)
+        except msgspec.ValidationError:
+            _check_is_foreign(data, implied_kind)
+            return
+        if envelope is None:
+            return
+        if isinstance(envelope, list):
+            for item in envelope:
+                self._visit(item, implied_kind)
+            return
+        kind = envelope.kind or implied_kind
+        if envelope.items is not msgspec.UNSET and (not kind or kind.endswith("List")):
+            self._visit_list(envelope, envelope.items or [])
+        elif kind:
+            self._found.add(data, kind, envelope.api_version, self._source)
+        elif envelope.metadata:
+            self._kindless.append(data.copy())
+        else:
+            self._visit_export(_FIELDS.decode(data))
+
+    def _visit_list(self, envelope: _Envelope, items: list[msgspec.Raw]) -> None:
+        if envelope.api_version and not envelope.kind and not self._continues:
+            raise InputError("the list has no `kind`, which kubectl writes after the items; was the file cut off?")
+        self._found.recognised += bool(envelope.kind)
+        kind = (envelope.kind or "").removesuffix("List")
+        if kind and not self._continues:
+            self._found.list_sizes[kind].append(len(items))
+        if kind in READ_KINDS and not is_read(kind, envelope.api_version):
+            self._kindless.clear()
+            return
+        if kind in KINDS:
+            self._found.kinds.add(kind)
+        self._name_kindless(kind)
+        for item in items:
+            self._visit(item, kind)
+
+    def _name_kindless(self, kind: str) -> None:
+        if kind:
+            waiting, self._kindless = self._kindless, []
+            for item in waiting:
+                self._visit(item, kind)
+
+    def _visit_export(self, fields: dict[str, msgspec.Raw]) -> None:
+        """/configz, the KAI scheduler's snapshot, or kube-scheduler-simulator's export."""
+        if "componentconfig" in fields:
+            self._found.add(fields["componentconfig"], configuration.KIND, None, self._source)
+        elif "rawObjects" in fields:
+            self._visit(fields["rawObjects"], "")
+        elif "pods" in fields and "nodes" in fields and bytes(memoryview(fields["nodes"])[:1]) in b"[n":
+            for key, value in fields.items():
+                if key == "schedulerConfig":
+                    self._found.add(value, configuration.KIND, None, self._source)
+                elif (kind := _KINDS_BY_PLURAL.get(key.lower(), "")) in KINDS:
+                    self._found.recognised += 1
+                    self._found.kinds.add(kind)
+                    self._visit(value, kind)
+
+
+def _check_is_foreign(data: msgspec.Raw, implied_kind: str) -> None:
+    """What has no object's outline is passed over, unless it claims to be of a kind that is read."""
+    match msgspec.json.decode(data):
+        case {"kind": str(kind)} if kind in READ_KINDS or kind.endswith("List"):
+            raise InputError(f"{kind[:100]}: `apiVersion` must be text, and `items` a list")
+        case _ if implied_kind in READ_KINDS:
+            raise InputError(f"items: one of them is not a {implied_kind}")
+
+
+def _kind_from_path(source: str) -> str:
+    """Support bundles have bare arrays of objects, in `namespaces.json` or `pods/NAMESPACE.json`."""
+    path = PurePosixPath(source)
+    names = (name.replace("-", "") for name in (path.parent.name, path.stem))
+    return next((_KINDS_BY_PLURAL[name] for name in names if name in _KINDS_BY_PLURAL), "")
