@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import get_args
 
-from scoring.objects import admission, groups, storage
+from scoring.objects import admission, groups, koordinator, storage
 from scoring.objects.meta import Object
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
@@ -27,6 +27,9 @@ AnyObject = (
     | storage.CSIDriver
     | storage.CSIStorageCapacity
     | storage.VolumeAttachment
+    | koordinator.NodeMetric
+    | koordinator.NodeResourceTopology
+    | koordinator.Reservation
 )
 KINDS: dict[str, type[AnyObject]] = {kind.__name__: kind for kind in get_args(AnyObject)}
 
@@ -38,6 +41,7 @@ ANNOTATIONS = frozenset(
         "storageclass.kubernetes.io/is-default-class",
         "volume.beta.kubernetes.io/storage-class",
         "volume.kubernetes.io/selected-node",
+        *koordinator.ANNOTATIONS,
     }
 )
 

@@ -1,5 +1,8 @@
 """Every plugin that a profile can name."""
 
+import importlib
+from collections.abc import Collection
+
 from scoring.framework.plugin import AnyPlugin
 from scoring.plugins.basics import DefaultBinder, NodeName, NodeUnschedulable, PrioritySort, SchedulingGates
 from scoring.plugins.dynamic_resources import DynamicResources
@@ -43,8 +46,30 @@ _DEFAULT_WEIGHTS = {TaintToleration: 3, NodeAffinity: 2, PodTopologySpread: 2, I
 
 PLUGINS: dict[str, type[AnyPlugin]] = {plugin.__name__: plugin for plugin in _IN_DEFAULT_ORDER}
 
+# Loaded only when a profile names them.
+_KOORDINATOR = {
+    "LoadAwareScheduling": "scoring.plugins.koordinator.load_aware.plugin",
+    "NodeNUMAResource": "scoring.plugins.koordinator.numa.plugin",
+    "Reservation": "scoring.plugins.koordinator.reservation.plugin",
+}
+_KOORDINATOR_STAND_INS = ("Coscheduling", "DefaultPreBind", "DeviceShare", "ElasticQuota", "SchedulingHint")
+
+
+def stand_in(name: str, beside: Collection[str]) -> type[AnyPlugin] | None:
+    """For one of Koordinator's other plugins. Only in a profile of Koordinator's, as others use these names too."""
+    if name in _KOORDINATOR_STAND_INS and not _KOORDINATOR.keys().isdisjoint(beside):
+        return _load("scoring.plugins.koordinator.stand_ins", name)
+    return None
+
+
+def _load(module: str, name: str) -> type[AnyPlugin]:
+    kind: type[AnyPlugin] = getattr(importlib.import_module(module), name)
+    return kind
+
 
 def find(name: str) -> type[AnyPlugin] | None:
+    if name in _KOORDINATOR:
+        return _load(_KOORDINATOR[name], name)
     return PLUGINS.get(name)
 
 
