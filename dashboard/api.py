@@ -1,0 +1,65 @@
+"""The HTTP API, assembled from each subject's router. Every error is `{"detail": "a sentence"}`."""
+
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+from django.db import DataError
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.errors import ValidationError
+from ninja.renderers import BaseRenderer
+
+from dashboard.accounts.api import Needs
+from scoring.errors import InputError
+from scoring.packing import DamagedDataError
+
+
+class _Renderer(BaseRenderer):
+    media_type = "application/json"
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return msgspec.json.encode(data)
+
+
+api = NinjaAPI(
+    title="schedscope",
+    version=version("schedscope"),
+    description="Durations are nanoseconds, and times are seconds since the epoch.",
+    auth=Needs(),
+    renderer=_Renderer(),
+    docs_url=None,  # the page would load its scripts from a CDN
+)
+for _subject in ("runs", "history", "latency", "controls"):
+    api.add_router("", f"dashboard.{_subject}.api.router", tags=[_subject])
+
+
+def _error(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    return api.create_response(request, {"detail": detail}, status=status)
+
+
+@api.exception_handler(InputError)
+def _bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
+    return _error(request, 400, str(error))
+
+
+@api.exception_handler(DataError)
+def _unstorable(request: HttpRequest, error: DataError) -> HttpResponse:
+    return _error(request, 400, f"The database refused a value: {error}")
+
+
+@api.exception_handler(Http404)
+def _not_found(request: HttpRequest, error: Http404) -> HttpResponse:
+    return _error(request, 404, str(error))
+
+
+@api.exception_handler(ValidationError)
+def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    # A location starts with the part of the request, and then the view's own name for a group of parameters.
+    problems = [f"{'.'.join(map(str, each['loc'][2:] or each['loc'][-1:]))}: {each['msg']}" for each in error.errors]
+    return _error(request, 422, "; ".join(problems))
+
+
+@api.exception_handler(DamagedDataError)
+def _damaged(request: HttpRequest, error: DamagedDataError) -> HttpResponse:
+    return _error(request, 500, f"The stored data can't be read: {error}")

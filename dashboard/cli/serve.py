@@ -1,0 +1,88 @@
+"""`schedscope serve`."""
+
+import ipaddress
+import os
+import threading
+import webbrowser
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+from django.conf import settings
+
+import scoring
+from dashboard import serving, startup
+from dashboard.cli import run_options
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--demo", is_flag=True, help="Schedule a generated cluster whose pods keep coming and going.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
+@click.option("--open", "open_browser", is_flag=True, help="Open the dashboard in a browser, signed in.")
+@run_options.engine_options
+def command(
+    files: tuple[str, ...], demo: bool, host: str, port: int, open_browser: bool, run: run_options.RunOptions
+) -> None:
+    """Start the dashboard, schedule the pods in any FILEs, and print a link that signs you in."""
+    with ExitStack() as stack:
+        listener = stack.enter_context(serving.listen(host, port))
+        bound, port = listener.getsockname()[:2]
+        if not ipaddress.ip_address(bound).is_loopback and not os.environ.get("SCHEDSCOPE_URL"):
+            os.environ.setdefault("SCHEDSCOPE_ALLOWED_HOSTS", "*")  # we can't know the names that others use for us
+        startup.configure()
+        shown_host = _reachable_name(bound)
+        settings.ALLOWED_HOSTS.append(shown_host)
+        address = settings.PUBLIC_URL or f"http://{shown_host}:{port}"
+        stack.enter_context(serving.sole_server(address))
+        checkpoint = run.start(files).checkpoint() if files else None
+        startup.prepare()
+        if settings.EMBEDDED:
+            stack.enter_context(serving.embedded_workers())
+        _set_debug_controls(run.controls)
+        name = ", ".join("standard input" if file == "-" else Path(file).resolve().name for file in files)
+        _start_runs(stack, checkpoint, name, demo)
+        serving.serve(listener, on_ready=lambda: _invite(address, open_browser))
+
+
+def _reachable_name(bound: str) -> str:
+    address = ipaddress.ip_address(bound)
+    if address.version == 6:
+        return "[::1]" if address.is_unspecified else f"[{address}]"
+    return "127.0.0.1" if address.is_unspecified else bound
+
+
+# The functions below import what needs Django to be set up.
+
+
+def _set_debug_controls(asked: scoring.Controls) -> None:
+    from dashboard.controls import values
+
+    if asked.debug_scores > 0:
+        values.change(debug_scores=asked.debug_scores)
+    if asked.debug_filters:
+        values.change(debug_filters=True)
+
+
+def _start_runs(stack: ExitStack, checkpoint: bytes | None, name: str, demo: bool) -> None:
+    from dashboard.demo import run as demo_run
+    from dashboard.runs import lifecycle
+
+    if demo or settings.EMBEDDED:  # in the scaled mode, another server may be showing one
+        demo_run.discard()
+    if demo:
+        stack.callback(lifecycle.delete, demo_run.start())
+    if checkpoint:
+        lifecycle.start(checkpoint, name=name)
+
+
+def _invite(address: str, open_browser: bool) -> None:
+    from dashboard.accounts import links
+
+    admin = links.ensure_admin()
+    click.echo(f"Sign in: {address}{links.issue(admin)}")
+    click.echo(f"The link works once. Data is in {settings.DATA_FOLDER.parent}. Ctrl-C stops the server.", err=True)
+    if open_browser:
+        # With a link of its own, so that the printed one still works.
+        threading.Thread(target=webbrowser.open, args=[address + links.issue(admin)], daemon=True).start()

@@ -1,0 +1,20 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = []
+
+    operations = [
+        migrations.CreateModel(
+            name="Controls",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("debug_scores", models.BigIntegerField(default=0)),
+                ("debug_filters", models.BooleanField(default=False)),
+                ("plugin_metrics_sample_percent", models.PositiveSmallIntegerField(default=100)),
+                ("plugin_metrics_sample_percent_by_profile", models.JSONField(default=dict)),
+            ],
+        ),
+    ]

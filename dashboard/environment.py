@@ -1,0 +1,88 @@
+"""Reads the environment variables behind the settings, and refuses unclear ones by name."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+_SQLITE_PRAGMAS = (
+    "PRAGMA journal_mode=WAL;"
+    "PRAGMA synchronous=NORMAL;"  # with WAL, a power cut can lose the last commits but not the database
+    "PRAGMA journal_size_limit=16777216;"
+    "PRAGMA cache_size=-32768;"
+)
+
+
+def secret(name: str) -> str:
+    """The variable's value, or the contents of the file that `<name>_FILE` names."""
+    if not (path := os.environ.get(f"{name}_FILE")):
+        return os.environ.get(name, "").strip()
+    try:
+        return Path(path).read_text().strip()
+    except (OSError, UnicodeError) as error:
+        raise ImproperlyConfigured(f"{name}_FILE can't be read: {error}") from error
+
+
+def flag(name: str) -> bool:
+    value = os.environ.get(name, "").lower()
+    if value not in ("", "0", "false", "1", "true"):
+        raise ImproperlyConfigured(f"{name} must be 1, true, 0 or false.")
+    return value in ("1", "true")
+
+
+def url(name: str, *schemes: str) -> str:
+    """The message leaves the value out, since it may hold a password."""
+    value = secret(name)
+    if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        raise ImproperlyConfigured(f"{name} must start with {' or '.join(f'{scheme}://' for scheme in schemes)}.")
+    try:
+        _ = urlsplit(value).port
+    except ValueError:
+        raise ImproperlyConfigured(f"{name} has a bad host or port. Percent-encode any password in it.") from None
+    return value
+
+
+def data_folder() -> Path:
+    """All that we write goes in a folder that only this user can open, even if the home itself is shared."""
+    default = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share") / "schedscope"
+    home = Path(os.environ.get("SCHEDSCOPE_HOME") or default).expanduser().absolute()
+    try:
+        for folder in (home, home / "data", home / "data" / "broker", home / "data" / "uploads"):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"SCHEDSCOPE_HOME must be a folder that this user can write: {error}") from error
+    return home / "data"
+
+
+def generated_key(folder: Path) -> str:
+    path = folder / "secret-key"
+    if not path.exists():
+        # A link appears whole or not at all, so processes that start together agree on one key.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            try:
+                path.hardlink_to(draft.name)
+            except FileExistsError:
+                return path.read_text()
+    return path.read_text()
+
+
+def sqlite(folder: Path) -> dict[str, Any]:
+    # A transaction that starts as a reader can't wait for its turn to write, hence IMMEDIATE.
+    options = {"init_command": _SQLITE_PRAGMAS, "transaction_mode": "IMMEDIATE", "timeout": 30}
+    return {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "schedscope.sqlite3", "OPTIONS": options}
+
+
+def postgres(address: str) -> dict[str, Any]:
+    database: dict[str, Any] = environ.Env.db_url_config(address)
+    if not database["NAME"]:
+        raise ImproperlyConfigured("DATABASE_URL must end with a database's name: postgres://user@host/schedscope.")
+    pool = {"min_size": 1, "max_size": 20, "timeout": 10}
+    options = {"connect_timeout": 10, **database.get("OPTIONS", {}), "pool": pool}
+    return {**database, "OPTIONS": options, "CONN_HEALTH_CHECKS": True}

@@ -1,0 +1,74 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Field, Query, Router
+from pydantic import ConfigDict, with_config
+from typing_extensions import TypedDict
+
+from dashboard.history import presenting, reading
+from dashboard.history.presenting import NodeTable, Summary
+from dashboard.history.search import Search
+from dashboard.paging import Natural
+from scoring.errors import InputError
+from scoring.record import debug, jsonl
+from scoring.record.cycle import Record
+
+router = Router()
+
+_MOST_WITH_SCORES = 50  # at 5,000 nodes, each is a megabyte
+
+
+class CycleQuery(Search):
+    scores: bool = Field(False, description="Give each cycle in full, as /cycles/ID does.")
+
+
+@with_config(ConfigDict(extra="allow"))
+class CycleDetail(Summary, total=False):
+    """A summary, and the keys of `schedscope schedule --output jsonl`."""
+
+    scores: dict[str, dict[str, int]]
+    totals: dict[str, int]
+
+
+class CycleList(TypedDict):
+    items: list[CycleDetail]
+    next: str | None
+
+
+def _detail(cycle_id: int, record: Record) -> dict[str, Any]:
+    return {**presenting.record_summary(cycle_id, record), **jsonl.as_dict(record)}
+
+
+@router.get("/cycles", response=CycleList)
+def list_cycles(request: HttpRequest, query: Query[CycleQuery]) -> dict[str, Any]:
+    if query.scores and query.limit > _MOST_WITH_SCORES:
+        raise InputError(f"With scores, limit may be at most {_MOST_WITH_SCORES}.")
+    cycle_ids, cursor = query.page()
+    if query.scores:
+        return {"items": [_detail(*each) for each in reading.load_records(cycle_ids).items()], "next": cursor}
+    return {"items": reading.load_summaries(cycle_ids), "next": cursor}
+
+
+@router.get("/cycles/{int:cycle_id}", response=CycleDetail)
+def get_cycle(request: HttpRequest, cycle_id: int) -> dict[str, Any]:
+    return _detail(cycle_id, reading.load_record(cycle_id))
+
+
+@router.get("/cycles/{int:cycle_id}/nodes", response=NodeTable)
+def get_nodes(request: HttpRequest, cycle_id: int) -> NodeTable:
+    """Every node of the cycle, as columns: scored, rejected or left out by sampling."""
+    return presenting.node_table(cycle_id, reading.load_record(cycle_id))
+
+
+@router.get("/cycles/{int:cycle_id}/markdown")
+def get_markdown(request: HttpRequest, cycle_id: int, top: Natural = 10) -> HttpResponse:
+    """Koordinator's top-N table. It is empty if no node was scored."""
+    table = debug.score_table(reading.load_record(cycle_id), top)
+    return HttpResponse(f"{table}\n" if table else "", "text/markdown; charset=utf-8")
+
+
+@router.get("/cycles/{int:cycle_id}/debug")
+def get_debug_lines(request: HttpRequest, cycle_id: int) -> HttpResponse:
+    """What the cycle wrote to the worker's log."""
+    lines = presenting.debug_lines(reading.load_record(cycle_id))
+    return HttpResponse("".join(f"{line}\n" for line in lines), "text/plain; charset=utf-8")

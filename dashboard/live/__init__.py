@@ -1,0 +1,1 @@
+"""The WebSocket stream. The database is the truth, and a socket only follows it."""

@@ -1,0 +1,72 @@
+"""A viewer's socket. It only listens: changes go through the API."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+from urllib.parse import parse_qs
+
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.db import Error
+from django.urls import path, re_path
+
+from dashboard.accounts import gates
+from dashboard.live import feeds
+from dashboard.live.snapshots import Snapshot
+
+SIGNED_OUT = 4401
+RUN_GONE = 4404
+ACCESS_CHECK_SECONDS = 3.0
+
+
+class Viewer(AsyncWebsocketConsumer):
+    channel_layer_alias = "none"  # feeds listen to the layer, so that each viewer needn't
+    _tasks: Sequence[asyncio.Task[None]] = ()
+
+    async def connect(self) -> None:
+        after = parse_qs(self.scope["query_string"].decode("latin-1")).get("after", ["0"])[0]
+        is_cursor = after.isdecimal() and len(after) < 19
+        if not is_cursor or not gates.is_from_our_pages(self.scope) or await gates.identify(self.scope) is None:
+            await self.close()
+            return
+        await self.accept()
+        run_id = self.scope["url_route"]["kwargs"].get("run_id")
+        self._tasks = [asyncio.create_task(self._stream(run_id, int(after))), asyncio.create_task(self._check_access())]
+
+    async def disconnect(self, code: int) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def _stream(self, run_id: int | None, after: int) -> None:
+        seen = Snapshot(cursor=after)
+        # The server raises these for a send that races with the socket's closing.
+        with feeds.following(run_id) as feed, suppress(OSError, RuntimeError):
+            async for snapshot in feed.snapshots():
+                if snapshot.gone:
+                    await self.close(RUN_GONE)
+                    return
+                for message in snapshot.messages_since(seen):
+                    await self.send(message)
+                # After a reconnect, this process's feed may be a step behind what the viewer has had.
+                seen = Snapshot(snapshot.states, max(seen.cursor, snapshot.cursor))
+
+    async def _check_access(self) -> None:
+        while True:
+            await asyncio.sleep(ACCESS_CHECK_SECONDS)
+            with suppress(Error):  # without the database there is nothing to stream either
+                if await gates.identify(self.scope) is None:
+                    break
+        self._tasks[0].cancel()
+        await self.close(SIGNED_OUT)
+
+
+class Nobody(AsyncWebsocketConsumer):
+    channel_layer_alias = "none"
+
+    async def connect(self) -> None:
+        await self.close()
+
+
+_viewer: Any = Viewer.as_asgi()
+_nobody: Any = Nobody.as_asgi()
+routes: list[Any] = [path("ws/runs", _viewer), path("ws/runs/<int:run_id>", _viewer), re_path("", _nobody)]

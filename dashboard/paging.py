@@ -1,0 +1,17 @@
+"""What the API's lists share. They page by cursor and never count, so their cost doesn't grow with the history."""
+
+from typing import Annotated
+
+from ninja import Field, Schema
+
+Natural = Annotated[int, Field(ge=0, lt=2**63)]
+"""A number that the database can compare."""
+
+
+class Paging(Schema):
+    cursor: Natural | None = Field(None, description="The `next` of the previous page.")
+    limit: int = Field(50, ge=1, le=500)
+
+    def cut(self, ids: list[int]) -> tuple[list[int], str | None]:
+        """Of up to `limit + 1` ids: those on this page, and the cursor of the next."""
+        return ids[: self.limit], str(ids[self.limit - 1]) if len(ids) > self.limit else None

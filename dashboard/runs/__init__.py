@@ -1,0 +1,1 @@
+"""Runs: how they start, who holds them, and how they end."""

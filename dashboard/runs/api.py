@@ -1,0 +1,89 @@
+import re
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
+from pydantic import BeforeValidator
+from typing_extensions import TypedDict
+
+from dashboard.accounts.api import Needs
+from dashboard.accounts.models import Role
+from dashboard.cli.run_options import RunOptions
+from dashboard.paging import Natural, Paging
+from dashboard.runs import lifecycle, uploads
+from dashboard.runs.describing import RunDescription, describe_run
+from dashboard.runs.models import Run, find_run
+
+router = Router()
+operators = Needs(Role.OPERATOR)
+
+
+class RunList(TypedDict):
+    items: list[RunDescription]
+    next: str | None
+
+
+class NewRun(Schema):
+    """An empty field is the same as none, which is how a browser sends it."""
+
+    name: str = ""
+    kubernetes_version: str = ""
+    seed: Annotated[Natural, BeforeValidator(lambda text: text or 0)] = 0
+    namespace: str = Field("", description="For manifests that name none.")
+    without_plugins: str = Field("", description="Plugins to leave out of the configuration: `A,B`.")
+    scheduler_aliases: str = Field("", description="`schedulerName=profile`, separated by commas.")
+
+    def options(self) -> RunOptions:
+        return RunOptions(
+            config=None,
+            kubernetes_version=self.kubernetes_version.strip() or None,
+            seed=self.seed,
+            debug_scores=0,
+            debug_filters=False,
+            namespace=self.namespace.strip() or None,
+            without_plugin=_split(self.without_plugins),
+            map_scheduler=_split(re.sub(r" *= *", "=", self.scheduler_aliases)),
+        )
+
+
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(item.strip() for item in text.split(",") if item.strip())
+
+
+@router.get("/runs", response=RunList)
+def list_runs(request: HttpRequest, paging: Query[Paging]) -> RunList:
+    runs = Run.objects.visible()
+    if paging.cursor is not None:
+        runs = runs.filter(pk__lt=paging.cursor)
+    found = {run.pk: run for run in runs[: paging.limit + 1]}
+    run_ids, cursor = paging.cut(list(found))
+    return {"items": [describe_run(found[run_id]) for run_id in run_ids], "next": cursor}
+
+
+@router.post("/runs", response={201: RunDescription}, auth=operators)
+def start_run(
+    request: HttpRequest, form: Form[NewRun], files: File[list[UploadedFile]], config: File[UploadedFile | None] = None
+) -> Any:
+    """Schedule the pending pods in the files. If any file is refused, nothing is stored."""
+    checkpoint = uploads.read(files, config, form.options())
+    name = form.name.strip() or ", ".join(file.name or "" for file in files)
+    run = lifecycle.start(checkpoint, name=name, created_by=request.auth.name)  # type: ignore[attr-defined]
+    return Status(201, describe_run(run))
+
+
+@router.get("/runs/{int:run_id}", response=RunDescription)
+def get_run(request: HttpRequest, run_id: int) -> RunDescription:
+    return describe_run(find_run(run_id))
+
+
+@router.post("/runs/{int:run_id}/cancel", response=RunDescription, auth=operators)
+def cancel_run(request: HttpRequest, run_id: int) -> RunDescription:
+    """Stop the run and keep its cycles. A run that has ended stays as it is."""
+    lifecycle.cancel(find_run(run_id))
+    return describe_run(find_run(run_id))
+
+
+@router.delete("/runs/{int:run_id}", response={204: None}, auth=operators)
+def delete_run(request: HttpRequest, run_id: int) -> Any:
+    lifecycle.delete(find_run(run_id))
+    return Status(204, None)

@@ -1,0 +1,51 @@
+"""Picks up runs whose holder has died or whose message was lost. Any number of reapers may run at once."""
+
+import logging
+
+from django.db import Error, connection
+from django.db.models.functions import Now
+
+from dashboard.live import wakeups
+from dashboard.runs import tasks
+from dashboard.runs.leases import one_term_from_now
+from dashboard.runs.models import Run
+from dashboard.workers.queues import stopping
+
+MOST_ATTEMPTS = 3
+
+logger = logging.getLogger(__name__)
+
+
+def reap_until_stopped() -> None:
+    while not stopping.wait(1):
+        try:
+            reap()
+        except Error as error:
+            logger.warning("The reaper can't use the database: %s", error)
+        finally:
+            connection.close()
+
+
+def reap() -> None:
+    overdue = Run.objects.filter(status__in=[*Run.UNFINISHED, Run.Status.DELETING], deadline__lte=Now())
+    for run in overdue.order_by("pk"):
+        unchanged = overdue.filter(pk=run.pk, epoch=run.epoch, status=run.status)
+        if cause := _cause_of_death(run):
+            unchanged.update(status=Run.Status.FAILED, error=cause, finished_at=Now())
+        else:
+            if run.status == Run.Status.RUNNING:
+                logger.warning("Run %d lost its worker, and resumes after cycle %d.", run.pk, run.cycles)
+                run.status = Run.Status.QUEUED
+            if unchanged.update(status=run.status, deadline=one_term_from_now()):
+                tasks.dispatch(run)
+        wakeups.announce(run.pk)
+
+
+def _cause_of_death(run: Run) -> str | None:
+    if run.status == Run.Status.DELETING:
+        return None
+    if not run.on_worker:
+        return "The command that was saving this run stopped before the end."
+    if run.attempts >= MOST_ATTEMPTS:
+        return run.error or f"{run.attempts} workers in a row died on this run. They may be short of memory."
+    return None

@@ -1,0 +1,57 @@
+"""Runs that a command stores by itself, with `--save`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from django.db import DatabaseError
+
+import scoring
+from dashboard.runs.leases import Lease, LeaseLostError, one_term_from_now
+from dashboard.runs.models import Run
+from dashboard.runs.writer import RunWriter
+
+_RECORDABLE = set(Run.Status) - {Run.Status.DELETING}
+
+
+def saved(
+    records: Iterable[scoring.Record],
+    *,
+    name: str,
+    scheduler: scoring.Scheduler | None = None,
+    notes: Sequence[str] = (),
+) -> Iterator[scoring.Record]:
+    """Yield each record while storing it in a new run. Without a scheduler the run keeps no cluster."""
+    source = "command" if scheduler else "log"
+    run = Run.objects.create(name=name, source=source, notes=list(notes), deadline=one_term_from_now())
+    with recording(run, scheduler) as writer:
+        for record in records:
+            writer.add(record)
+            yield record
+
+
+@contextmanager
+def recording(run: Run, scheduler: scoring.Scheduler | None = None) -> Iterator[RunWriter]:
+    """Hold a run while adding to it, and end it afterwards. What came before an error or Ctrl-C is kept."""
+    stopped = scoring.InputError(f"Run {run.pk} was cancelled, deleted or taken over while it was being saved.")
+    if (lease := Lease.claim(run.pk, _RECORDABLE)) is None:
+        raise stopped
+    try:
+        with lease.kept_alive():
+            writer = RunWriter(lease, scheduler)
+            try:
+                yield writer
+            finally:
+                writer.flush()
+        lease.end(Run.Status.FINISHED)
+    except LeaseLostError:
+        raise stopped from None
+    except DatabaseError as error:
+        with suppress(DatabaseError):  # the reaper ends the run, if this fails too
+            lease.end(Run.Status.FAILED, str(error))
+        raise scoring.InputError(f"The run can't be saved: {error}") from error
+    except Exception as error:
+        lease.end(Run.Status.FAILED, str(error))
+        raise
+    except BaseException:
+        lease.end(Run.Status.CANCELLED)
+        raise

@@ -1,0 +1,66 @@
+"""Turns uploaded files into a checkpoint. The files may hold secrets, so they last no longer than the request."""
+
+import dataclasses
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+
+import scoring
+from dashboard.cli.run_options import RunOptions
+from dashboard.runs import upload_reader
+
+_readers = threading.BoundedSemaphore(2)  # each may take gigabytes
+
+
+def read(files: Sequence[UploadedFile], config: UploadedFile | None, options: RunOptions) -> bytes:
+    with _readers, tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        names = [_put(file, Path(folder)) for file in files]
+        if config:
+            options = dataclasses.replace(options, config=Path(_put(config, Path(folder))))
+        limits = settings.UPLOAD_READER_MEMORY_BYTES, settings.UPLOAD_READER_SECONDS
+        return _run_reader(upload_reader.Request(names, options, *limits), folder)
+
+
+def _put(file: UploadedFile, folder: Path) -> str:
+    """Keep the user's name for the file, which messages quote. Django has removed any path from it."""
+    name = os.fsencode(file.name or "upload")[-200:].decode(errors="ignore")
+    path, copies = folder / name, 1
+    while path.exists() or path.name == "-":  # to the readers, "-" is standard input
+        copies += 1
+        path = folder / f"({copies}) {name}"
+    with path.open("wb") as target:
+        target.writelines(file.chunks())
+    return path.name
+
+
+def _run_reader(request: upload_reader.Request, folder: str) -> bytes:
+    try:
+        done = subprocess.run(
+            # -P keeps the uploaded files, which are in the working directory, off the import path.
+            [sys.executable, "-P", "-m", upload_reader.__name__],
+            input=pickle.dumps(request),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # a traceback could quote the files
+            cwd=folder,
+            env={**os.environ, "TMPDIR": folder, "OPENBLAS_NUM_THREADS": "1"},
+            timeout=request.seconds,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise scoring.InputError(f"Reading the files took more than {request.seconds} seconds.") from None
+    if done.returncode == upload_reader.REFUSED:
+        raise scoring.InputError(done.stdout.decode())
+    if done.returncode:
+        raise scoring.InputError(
+            f"The files could not be read. They may need more than {request.memory_bytes / 2**30:g} GiB of memory, "
+            "or more than the server has. `schedscope schedule FILE` shows the cause."
+        )
+    return done.stdout

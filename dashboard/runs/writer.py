@@ -1,0 +1,88 @@
+"""Commits a run's cycles, changes, rollups and progress together, a batch at a time."""
+
+import time
+from collections import Counter
+from typing import Any
+
+from django.db import transaction
+
+import scoring
+from dashboard.history import rebuilding
+from dashboard.history.models import ChangeBatch
+from dashboard.history.writing import CycleBatch
+from dashboard.latency.writing import add_to_rollups
+from dashboard.live import wakeups
+from dashboard.runs.leases import Lease
+from dashboard.runs.models import Run
+
+BATCH_SECONDS = 0.2
+CHECKPOINT_CYCLES = 10_000  # replaying that many takes a few times as long as loading a checkpoint
+_BATCH_BYTES = 32 * 2**20
+
+
+class RunWriter:
+    """With a scheduler, use it only between that scheduler's cycles."""
+
+    def __init__(
+        self, lease: Lease, scheduler: scoring.Scheduler | None = None, checkpoint_cycles: int = CHECKPOINT_CYCLES
+    ) -> None:
+        self.lease = lease
+        self._scheduler = scheduler
+        self._checkpoint_cycles = checkpoint_cycles
+        self._batch = CycleBatch(lease.run_id)
+        self._changes: list[bytes] = []
+        self._last_number, outcomes = Run.objects.values_list("cycles", "outcomes").get(pk=lease.run_id)
+        self._outcomes = Counter[str](outcomes)
+        self._last_checkpoint = rebuilding.last_checkpoint(lease.run_id)
+        self._due_at = time.monotonic() + BATCH_SECONDS
+        if scheduler:
+            facts = {"release": scheduler.release.name, "mode": scheduler.mode, "profiles": list(scheduler.profiles)}
+            lease.update(**facts, **_progress(scheduler))
+            if self._last_checkpoint is None:
+                self.flush(checkpoint=True)
+
+    def add(self, record: scoring.Record) -> bool:
+        """True if that completed a batch, which is now stored."""
+        self._batch.add(record)
+        if self._batch.size < _BATCH_BYTES and time.monotonic() < self._due_at:
+            return False
+        self.flush()
+        return True
+
+    def flush(self, *, checkpoint: bool = False) -> None:
+        run_id, scheduler, cycles = self.lease.run_id, self._scheduler, self._batch.cycles
+        last_number = cycles[-1].number if cycles else self._last_number
+        outcomes = self._outcomes + Counter(cycle.outcome for cycle in cycles)
+        progress, state = {}, None
+        if scheduler:
+            progress = _progress(scheduler)
+            self._changes.append(scheduler.take_changes())
+            if checkpoint or last_number - (self._last_checkpoint or 0) >= self._checkpoint_cycles:
+                state = scheduler.checkpoint()
+
+        with transaction.atomic():
+            self.lease.update(cycles=last_number, outcomes=outcomes, attempts=0, error="", **progress)
+            self._batch.insert()
+            add_to_rollups(run_id, cycles)
+            for changes in filter(None, self._changes):
+                ChangeBatch.objects.create(run_id=run_id, after_cycle=self._last_number, data=changes)
+            if state:
+                rebuilding.save_checkpoint(run_id, last_number, state)
+
+        self._batch.clear()
+        self._changes.clear()
+        self._last_number, self._outcomes = last_number, outcomes
+        if state:
+            self._last_checkpoint = last_number
+        wakeups.announce(run_id)
+        self._due_at = time.monotonic() + BATCH_SECONDS
+
+
+def _progress(scheduler: scoring.Scheduler) -> dict[str, Any]:
+    return {
+        "notes": scheduler.notes,
+        "remaining": None if scheduler.mode == "continuous" else scheduler.remaining(),
+        "summary": scheduler.summary(),
+        "queue": scheduler.queue_depths(),
+        "cache": scheduler.cache_counters(),
+    }

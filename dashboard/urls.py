@@ -1,0 +1,10 @@
+from django.urls import include, path
+
+from dashboard.api import api
+
+urlpatterns = [
+    path("api/", api.urls),
+    path("", include("dashboard.accounts.urls")),
+    path("", include("dashboard.controls.flags")),
+    path("", include("dashboard.pages.urls")),
+]
