@@ -11,6 +11,7 @@ _MODULES = {
     "serve": "serve",
     "worker": "worker",
     "schedule": "schedule",
+    "explain": "explain",
     "import": "import_logs",
 }
 

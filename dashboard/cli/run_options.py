@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,7 @@ class RunOptions:
         except ConfigurationError as error:
             raise scoring.InputError(f"{self.config or ', '.join(files)}: {error}") from error
         scheduler.controls = self.controls
+        gc.freeze()  # the cluster lives as long as the process, so the collector needn't keep walking it
         return scheduler
 
 

@@ -126,12 +126,15 @@ def tolerates(tolerations: Iterable[Toleration], taint: Taint) -> bool:
     return any(
         toleration.effect in ("", taint.effect)
         and toleration.key in ("", taint.key)
-        and (
-            toleration.operator == "Exists"
-            or (toleration.operator in ("", "Equal") and toleration.value == taint.value)
-        )
+        and _accepts(toleration, taint.value)
         for toleration in tolerations
     )
+
+
+def _accepts(toleration: Toleration, value: str) -> bool:
+    if toleration.operator in ("Gt", "Lt"):
+        return _compares(value, toleration.operator, toleration.value)
+    return toleration.operator == "Exists" or toleration.value == value
 
 
 def _round_robin_over_zones(nodes: list[Node]) -> list[Node]:
@@ -196,11 +199,13 @@ def _meeting(table: NodeTable, requirement: NodeRequirement) -> Mask:
             return column.present
         case "DoesNotExist":
             return ~column.present
-    bound, sign = requirement.values[0], 1 if requirement.operator == "Gt" else -1
-    if not _is_int64(bound):
-        return table.nowhere
-    return column.where(value for value in column.numbers if _is_int64(value) and sign * int(value) > sign * int(bound))
+    return column.where(
+        value for value in column.numbers if _compares(value, requirement.operator, requirement.values[0])
+    )
 
 
-def _is_int64(text: str) -> bool:
-    return bool(_INTEGER.fullmatch(text)) and -(2**63) <= int(text) < 2**63
+def _compares(value: str, operator: str, bound: str) -> bool:
+    """Gt or Lt, which hold only between 64-bit integers."""
+    if not all(_INTEGER.fullmatch(text) and -(2**63) <= int(text) < 2**63 for text in (value, bound)):
+        return False
+    return int(value) > int(bound) if operator == "Gt" else int(value) < int(bound)

@@ -39,6 +39,11 @@ def pod_requests(pod: Pod, release: Release) -> Requests:
     return Requests({"pods": 1, **_in_units(real)}, _in_units(resident), _in_units(incoming))
 
 
+def container_totals(pod: Pod) -> Amounts:
+    """What the spec's containers request together, in thousandths, without overhead."""
+    return _of_containers(pod, {}, {})
+
+
 def pod_level_requests(pod: Pod) -> Amounts:
     """In thousandths."""
     requests = in_thousandths(pod.spec.resources.requests) if pod.spec.resources else {}
@@ -68,7 +73,11 @@ def in_thousandths(resources: Mapping[str, quantity.Quantity]) -> Amounts:
 
 
 def _total(pod: Pod, resized: dict[str, Amounts], pod_level: Amounts, assumed: Amounts) -> Amounts:
-    """max(containers + sidecars, each init container + the sidecars before it), then pod-level, then overhead."""
+    return _plus(_of_containers(pod, resized, assumed) | pod_level, in_thousandths(pod.spec.overhead))
+
+
+def _of_containers(pod: Pod, resized: dict[str, Amounts], assumed: Amounts) -> Amounts:
+    """max(containers + sidecars, each init container + the sidecars before it)."""
 
     def of(container: Container) -> Amounts:
         return assumed | resized.get(container.name, in_thousandths(container.resources.requests))
@@ -82,7 +91,7 @@ def _total(pod: Pod, resized: dict[str, Amounts], pod_level: Amounts, assumed: A
             starting = _larger(starting, _plus(running, of(container)))
     for container in pod.spec.containers:
         running = _plus(running, of(container))
-    return _plus(_larger(running, starting) | pod_level, in_thousandths(pod.spec.overhead))
+    return _larger(running, starting)
 
 
 def _plus(first: Amounts, second: Amounts) -> Amounts:

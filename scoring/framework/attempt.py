@@ -74,18 +74,19 @@ class Attempt:
 
     def timed(self, point: Point, plugins: Iterable[AnyPlugin]) -> Iterator[AnyPlugin]:
         """Charge the body of the caller's loop to each plugin in turn."""
-        durations = self.timings.plugins.setdefault(point, {})
-        last = perf_counter_ns()
-        for plugin in plugins:
-            name = self.running = plugin.name
-            try:
+        durations = self.timings.plugins[point] = {}
+        began = last = perf_counter_ns()
+        try:
+            for plugin in plugins:
+                name = self.running = plugin.name
                 yield plugin
-            finally:
                 now = perf_counter_ns()
-                durations[name] = durations.get(name, 0) + now - last
-                self.timings.points[point] = self.timings.points.get(point, 0) + now - last
-                last = now
-        self.running = None
+                durations[name], last = now - last, now
+            self.running = None
+        except GeneratorExit:  # the body raised, or broke out of the loop
+            now = perf_counter_ns()
+            durations[name], last = now - last, now
+        self.timings.points[point] = last - began
 
     def trial(self, removable: Sequence[tuple[PodInfo, int]] = ()) -> Trial:
         """A trial of these pods, each with its node. The nominees follow them, already added."""
@@ -97,14 +98,18 @@ class Attempt:
 
     def rejections(self, trial: Trial | None, *, timed: bool = False) -> list[Rejection]:
         """Run every filter on every node. A node must pass both with its nominees and without them."""
-        found = self._filter(trial, timed)
-        if trial is not None and self.nominees:
+        without_nominees = trial.with_signs(np.minimum(trial.signs, 0)) if trial and self.nominees else None
+        found: list[Rejection] = []
+        also_without: list[Rejection] = []
+        for plugin in self.timed("Filter", self.filters) if timed else self.filters:
+            state = self.filter_states.get(plugin)
+            found += plugin.filter(self, state, trial)
+            if without_nominees:
+                also_without += plugin.filter(self, state, without_nominees)
+        if also_without:
             passed = ~self.rejected(found)
-            without = self._filter(trial.with_signs(np.minimum(trial.signs, 0)), timed)
-            found += [
-                rejection._replace(nodes=nodes) for rejection in without if (nodes := rejection.nodes & passed).any()
-            ]
-        return found
+            found += [rejection._replace(nodes=rejection.nodes & passed) for rejection in also_without]
+        return [rejection for rejection in found if np.count_nonzero(rejection.nodes)]
 
     def rejected(self, rejections: Iterable[Rejection]) -> Mask:
         rejected = self.nodes.nowhere
@@ -114,14 +119,6 @@ class Attempt:
 
     def shuffled(self, nodes: Indices) -> Indices:
         return np.random.default_rng(self.chance).permutation(nodes)
-
-    def _filter(self, trial: Trial | None, timed: bool) -> list[Rejection]:
-        found = []
-        for plugin in self.timed("Filter", self.filters) if timed else self.filters:
-            for rejection in plugin.filter(self, self.filter_states.get(plugin), trial):
-                if np.count_nonzero(rejection.nodes):
-                    found.append(rejection)
-        return found
 
 
 def _mix(value: int) -> int:

@@ -68,7 +68,9 @@ class NodeResults:
 
     def totals(self) -> Ints:
         """One for each feasible node."""
-        totals: Ints = self.weighted().sum(axis=0)
+        if not self.plugins:
+            return np.zeros(len(self.feasible), np.int64)
+        totals: Ints = np.einsum("p,pn->n", np.array(self.weights, np.int64), self.scores)
         return totals
 
     def ranking(self, winner: str | None = None) -> Indices:

@@ -27,9 +27,11 @@ def opening_state(inputs: Inputs, options: Options, replay: Sequence[Pod] | None
     version, release_notes = choose_version(options.kubernetes_version, server=server_version, kubelets=kubelets)
     mode = "replay" if replay is not None else options.mode or "pending"
     kinds = inputs.kinds or {item.kind for item in objects}
-    plan = Plan(mode, options, version, inputs.configuration, kinds, replay=list(replay or ()))
-    state = State(Checkpoint(plan, objects, _time_taken(inputs)))
+    plan = Plan(mode, options, version, inputs.configuration, kinds, _time_taken(inputs), replay=list(replay or ()))
+    state = State(Checkpoint(plan, objects, plan.taken))
     _check_aliases(state)
+    for recorded in plan.replay:
+        state.require_profile(recorded)
 
     pending = sorted((pod for pod in state.cluster.pods.values() if not pod.node), key=_creation_time)
     for pod in pending:
@@ -44,12 +46,9 @@ def opening_state(inputs: Inputs, options: Options, replay: Sequence[Pod] | None
 
 def unclaimed_pods(state: State) -> dict[str, list[str]]:
     """By schedulerName, the pods that this run would take on if it had a profile of that name."""
-    pods = state.plan.replay or [
-        pod.pod for pod in state.cluster.pods.values() if not pod.node or state.plan.mode == "review"
-    ]
     unclaimed: dict[str, list[str]] = {}
-    for pod in pods:
-        if state.profile_of(pod) is None:
+    for pod in state.cluster.all(Pod).values():
+        if (not pod.spec.node_name or state.plan.mode == "review") and state.profile_of(pod) is None:
             unclaimed.setdefault(pod.spec.scheduler_name, []).append(pod.key)
     return unclaimed
 

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from scoring import packing
 from scoring.cluster.cluster import on_node
 from scoring.cluster.pods import PodInfo
-from scoring.errors import InputError
 from scoring.framework.attempt import Attempt
 from scoring.framework.cycle import Result, run_cycle
 from scoring.inputs import Inputs
@@ -108,12 +107,7 @@ class Scheduler:
 
     def evaluate(self, pod: PodInfo, settings: Settings | None = None) -> Result:
         """Run the next cycle for a pending pod, without acting on it."""
-        state, profile = self.state, self.state.profile_of(pod.pod)
-        if profile is None:
-            raise InputError(
-                f"Pod {pod.key} is for scheduler {pod.pod.spec.scheduler_name}, which has no profile. "
-                f"Add --map-scheduler {pod.pod.spec.scheduler_name}={next(iter(self.profiles))}"
-            )
+        state, profile = self.state, self.state.require_profile(pod.pod)
         settings, number = settings or self.controls.settings_for(profile), state.number + 1
         if self.mode in ("review", "shadow"):  # there is no knowing which nodes the real scheduler sampled
             settings = replace(settings, percentage_of_nodes_to_score=100, percentage_overridden=False)
@@ -123,7 +117,7 @@ class Scheduler:
             profile,
             number=number,
             seed=state.plan.options.seed,
-            now=state.clock,
+            now=state.now,
             nominees=self._nominees(pod),
         )
         result = run_cycle(attempt, number=number, settings=settings, start=state.start)
@@ -138,12 +132,9 @@ class Scheduler:
 
     def left_pending(self) -> int:
         """The pods without a node, including those that are gated, incomplete or another scheduler's."""
-        dropped = (
-            self.number - self.state.settled["scheduled"] - self.state.settled["preempting"]
-            if self.mode == "replay"
-            else 0
-        )
-        return dropped + sum(not pod.node and not pod.identity.terminating for pod in self.cluster.pods.values())
+        if self.mode == "replay":
+            return self.number - self.state.settled["scheduled"]
+        return sum(not pod.node and not pod.identity.terminating for pod in self.cluster.pods.values())
 
     def queue_depths(self) -> dict[str, int]:
         return self.state.queue.depths()

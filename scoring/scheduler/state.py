@@ -8,6 +8,7 @@ import msgspec
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import PodInfo
 from scoring.config.configuration import configure
+from scoring.errors import InputError
 from scoring.framework.plugin import POD_LEFT, POD_PLACED
 from scoring.framework.profile import Profile
 from scoring.objects.kinds import KINDS, AnyObject
@@ -32,6 +33,7 @@ class Plan(msgspec.Struct, omit_defaults=True):
     version: Version
     configuration: dict[str, Any] | None
     kinds: set[str]
+    taken: float  # when the snapshot was made, in seconds since the epoch
     notes: list[str] = []
     replay: list[Pod] = []
     review: list[str] = []
@@ -67,9 +69,22 @@ class State:
             self.plan, objects, self.clock, self.number, self.start, queue, dict(self.settled), self.waiting
         )
 
+    @property
+    def now(self) -> float:
+        """The time for plugins. Simulated time only orders the queue: it doesn't age a snapshot's metrics."""
+        return self.plan.taken if self.plan.mode == "pending" else self.clock
+
     def profile_of(self, pod: Pod) -> Profile | None:
         name, profiles = pod.spec.scheduler_name, self.configuration.profiles
         return profiles.get(self.plan.options.scheduler_aliases.get(name, name))
+
+    def require_profile(self, pod: Pod) -> Profile:
+        if profile := self.profile_of(pod):
+            return profile
+        name, example = pod.spec.scheduler_name, next(iter(self.configuration.profiles))
+        raise InputError(
+            f"Pod {pod.key} is for {name}, and no profile has that name. Add --map-scheduler {name}={example}"
+        )
 
     def apply(self, change: Change) -> None:
         match change:
@@ -133,7 +148,8 @@ class State:
     def _decide(self, decision: Decision) -> None:
         self.number, self.start = decision.number, decision.next_start
         pod, is_queued = self.cluster.pods[decision.pod], decision.pod in self.queue.entries
-        self.waiting[pod.key] = decision.outcome
+        evicted_its_way_in = decision.node and decision.victims  # in a replay, which has no second cycle
+        self.waiting[pod.key] = "scheduled" if evicted_its_way_in else decision.outcome
         if decision.node or not is_queued:
             self._dequeue(pod.key)
         else:
