@@ -35,6 +35,9 @@ KINDS = {
     "CronJob": Kind("batch/v1", "cronjobs", namespaced=True),
     "Job": Kind("batch/v1", "jobs", namespaced=True),
     "PodDisruptionBudget": Kind("policy/v1", "poddisruptionbudgets", namespaced=True),
+    "NodeMetric": Kind("slo.koordinator.sh/v1alpha1", "nodemetrics"),
+    "NodeResourceTopology": Kind("topology.node.k8s.io/v1alpha1", "noderesourcetopologies"),
+    "Reservation": Kind("scheduling.koordinator.sh/v1alpha1", "reservations"),
     "Pod": Kind("v1", "pods", namespaced=True),
 }
 # The API server drops the status of these on create, so it is patched in afterwards.
@@ -112,5 +115,7 @@ class Api:
 
     def list(self, kind):
         """Every object of a kind, as `kubectl get -A -o json` prints its items."""
+        if f"/apis/{KINDS[kind].api_version}" not in [*self.call("GET", "/")["paths"], "/apis/v1"]:
+            return []  # a custom resource whose definition is not installed
         listing = self.call("GET", collection_path(kind))
         return [{"apiVersion": listing["apiVersion"], "kind": kind, **_tidied(item)} for item in listing["items"]]
