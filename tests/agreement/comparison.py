@@ -7,6 +7,8 @@ from pathlib import Path
 
 from tests.support.programs import program
 
+_COMPARED = ("pod", "outcome", "message", "nominated", "victims", "evaluated", "feasible", "scores", "totals", "node")
+
 
 def disagreements(case):
     """A line for each cycle that departs from the recording."""
@@ -29,7 +31,9 @@ def difference(theirs, ours):
         totals = theirs["totals"]
         if totals.get(ours.get("node")) == max(totals.values()):
             expected["node"] = ours["node"]
-    for field in ("pod", "message", "nominated", "victims", "evaluated", "feasible", "scores", "totals", "node"):
+    if theirs.get("outcome") == "error":  # ours explains the cause in words of its own
+        del expected["message"]
+    for field in _COMPARED:
         if field in expected and ours.get(field) != expected[field]:
             return _describe(field, ours.get(field), expected[field])
     return None

@@ -4,6 +4,8 @@ All pods are created behind a scheduling gate, and released one at a time. One t
 next is released, so that each has exactly one first cycle.
 """
 
+import contextlib
+
 from tests.agreement import scheduler_log
 from tests.agreement.case import Case
 from tests.support.api import KINDS
@@ -11,8 +13,21 @@ from tests.support.controlplane import ControlPlane
 from tests.support.objects import BIND_COMPLETED, SELECTED_NODE, configuration, key_of, resource
 from tests.support.processes import wait_for
 
+_TRIES = 4
+
+
+class RaceError(Exception):
+    """A preemptor had its second cycle before kube-scheduler saw all its victims go, so its outcome is unclear."""
+
 
 def record(scenario):
+    for _ in range(_TRIES - 1):
+        with contextlib.suppress(RaceError):
+            return _record_once(scenario)
+    return _record_once(scenario)
+
+
+def _record_once(scenario):
     config = configuration(parallelism=1, **scenario.config)  # with one thread, the sampled nodes are repeatable
     with ControlPlane() as plane:
         plane.load([*scenario.cluster, *map(_gated, scenario.pods)])
@@ -44,9 +59,11 @@ def _give_claims_to_their_pods(plane):
 class _Recorder:
     def __init__(self, plane, config):
         self._plane = plane
-        self._remaining_pods = self._pod_keys()
+        self._node_by_pod = self._list_pods()
         self._victims = {}  # by preemptor
-        self._log = scheduler_log.SchedulerLog(plane.start_scheduler(config, *scheduler_log.FLAGS))
+        # From 1.33 a preemptor skips its backoff if the queue is empty, which invites a RaceError.
+        backoff = [] if plane.release == "1.32" else ["--feature-gates=SchedulerPopFromBackoffQ=false"]
+        self._log = scheduler_log.SchedulerLog(plane.start_scheduler(config, *scheduler_log.FLAGS, *backoff))
 
     def attempt(self, pod):
         """Let the pod have its cycle, and return it as kube-scheduler saw it."""
@@ -58,11 +75,10 @@ class _Recorder:
             return released
         if self._preempts(released):
             self._wait(lambda: key in log.bindings, f"{key} to replace its victims")
-            self._victims[key] = sorted(self._remaining_pods - self._pod_keys())
-            self._remaining_pods.difference_update(self._victims[key])
+            self._note_victims(key)
         else:
             self._plane.delete(pod)
-            self._remaining_pods.remove(key)
+            del self._node_by_pod[key]
         return released
 
     def finish_bindings(self):
@@ -78,10 +94,10 @@ class _Recorder:
         """What became of the pod's first cycle. Also writes its node into the pod."""
         key, log = key_of(pod), self._log
         if key not in log.bindings:
-            return {"pod": key, "node": None, "message": log.refusals[key]}
+            return {"pod": key, "node": None, **log.refusals[key][0]}
         node = pod["spec"]["nodeName"] = log.bindings[key]["node"]
         if key in self._victims:
-            return {"pod": key, "nominated": node, "victims": self._victims[key], "message": log.refusals[key]}
+            return {"pod": key, "nominated": node, "victims": self._victims[key], **log.refusals[key][0]}
         return {"pod": key, **log.bindings[key], **log.scorings.get(key, {})}
 
     def _preempts(self, refused):
@@ -95,11 +111,18 @@ class _Recorder:
         is_nominated = "nodeName" in now["spec"] or "nominatedNodeName" in now["status"]
         return is_nominated and "nominatedNodeName" not in refused["status"]
 
+    def _note_victims(self, preemptor):
+        before, self._node_by_pod = self._node_by_pod, self._list_pods()
+        victims = self._victims[preemptor] = sorted(before.keys() - self._node_by_pod.keys())
+        took_their_node = {before[victim] for victim in victims} == {self._node_by_pod[preemptor]}
+        if len(self._log.refusals[preemptor]) > 1 or not took_their_node:
+            raise RaceError(preemptor)
+
     def _wait(self, condition, what):
         wait_for(lambda: self._log.catch_up() and condition(), what, pause=0.005)
 
-    def _pod_keys(self):
-        return {key_of(pod) for pod in self._plane.list("Pod")}
+    def _list_pods(self):
+        return {key_of(pod): pod["spec"].get("nodeName") for pod in self._plane.list("Pod")}
 
 
 def _bind_reserved_claims(plane):

@@ -13,7 +13,7 @@ class SchedulerLog:
     """Each dict is keyed by `namespace/name`."""
 
     def __init__(self, path):
-        self.refusals = {}  # the message of the pod's first cycle that failed
+        self.refusals = {}  # for each cycle that failed: its message, and whether it was an error
         self.reserved = set()  # pods that were given a node and may still be waiting for volumes
         self.bindings = {}  # node, evaluated and feasible
         self.scorings = {}  # scores and totals
@@ -33,8 +33,10 @@ class SchedulerLog:
     def _note(self, message, fields):
         pod, node = fields.get("pod"), fields.get("node")
         match message:
-            case "Unable to schedule pod; no fit; waiting" | "Error scheduling pod; retrying":
-                self.refusals.setdefault(pod, fields["err"])
+            case "Unable to schedule pod; no fit; waiting":
+                self.refusals.setdefault(pod, []).append({"message": fields["err"]})
+            case "Error scheduling pod; retrying":
+                self.refusals.setdefault(pod, []).append({"message": fields["err"], "outcome": "error"})
             case "AssumePodVolumes":
                 self.reserved.add(pod)
             case "Plugin scored node for pod":

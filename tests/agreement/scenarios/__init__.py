@@ -14,6 +14,7 @@ FAMILIES = {
     "lifecycle": lifecycle.lifecycle,
     "nominated": lifecycle.nominated,
     "profiles": profiles.profiles,
+    "extension-points": profiles.extension_points,
     "sampling": profiles.sampling,
     "zones": profiles.zones,
     "preemption": preemption.preemption,

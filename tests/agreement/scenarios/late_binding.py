@@ -8,6 +8,7 @@ from tests.agreement.scenarios.terms import matching
 from tests.support.objects import SELECTED_NODE, resource, terminating
 
 _METERED_DRIVER = "lvm.example.com"
+_DRIVER_BY_CLASS = {"anywhere": storage.DRIVER, "zonal": storage.DRIVER, "metered": _METERED_DRIVER}
 _CLASSES = ["local"] * 4 + ["anywhere", "zonal", "metered", "metered"]
 
 
@@ -66,12 +67,20 @@ def _free_volume(maker, name, size, node_names):
         {"volumeMode": "Block"},
         {"accessModes": maker.choice([["ReadOnlyMany"], ["ReadWriteOnce", "ReadWriteMany"]])},
         {"phase": maker.choice(["Released", "Pending"])},
-        {"volumeAttributesClassName": "gold"},
         storage.claim_reference("another"),
     ]
     class_name, labels = maker.choice(["local"] * 6 + ["zonal", "metered"]), {"tier": maker.choice(["fast", "slow"])}
-    volume = storage.volume(name, class_name, size, labels, **storage.reachable_from(place), **maker.some(traits, 0.06))
+    if class_name in _DRIVER_BY_CLASS:
+        traits.append({"volumeAttributesClassName": "gold"})
+    volume = _volume(name, class_name, size, place, labels=labels, **maker.some(traits, 0.06))
     return terminating(volume) if maker.chance(0.05) else volume
+
+
+def _volume(name, class_name, size, place, **fields):
+    """Of its class's driver, so that it counts against the same attach limit before and after its claim is bound."""
+    driver = _DRIVER_BY_CLASS.get(class_name)
+    source = {"csi": {"driver": driver, "volumeHandle": name}} if driver else {"csi": None, "local": {"path": "/mnt"}}
+    return storage.volume(name, class_name, size, **source, **storage.reachable_from(place), **fields)
 
 
 def _claim(maker, name, volume_size, node_names):
@@ -85,5 +94,5 @@ def _claim(maker, name, volume_size, node_names):
     ]
     yield storage.claim(name, class_name, f"{maker.choice([1, 2, 5, 10, 20, 50])}Gi", **maker.some(wishes, 0.06))
     if maker.chance(0.08):
-        place = storage.reachable_from(matching(HOSTNAME, "In", *maker.sample(node_names, 3)))
-        yield storage.volume(f"for-{name}", class_name, volume_size, **place, **storage.claim_reference(name))
+        place = matching(HOSTNAME, "In", *maker.sample(node_names, 3))
+        yield _volume(f"for-{name}", class_name, volume_size, place, **storage.claim_reference(name))

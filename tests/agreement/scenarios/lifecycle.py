@@ -2,10 +2,11 @@
 
 from tests.agreement.scenarios.general import general, node_names, of_kind
 from tests.agreement.scenarios.maker import ALL_FEATURES, Maker
-from tests.support.objects import resource, terminating
+from tests.agreement.scenarios.terms import any_of, named
+from tests.support.objects import REQUIRED, resource, terminating
 
 # These never preempt. A pod that has looked for victims in vain would lose its nomination.
-_PATIENT_CLASSES = {"patient-low": -10, "patient-usual": 0, "patient-high": 100}
+_PATIENT_CLASSES = {"patient-low": 0, "patient-mid": 50, "patient-high": 100}
 
 
 def lifecycle(seed):
@@ -31,6 +32,8 @@ def nominated(seed):
             pod["spec"]["priorityClassName"] = maker.choice(list(_PATIENT_CLASSES))
             if maker.chance(0.4):
                 pod["status"] = {"nominatedNodeName": maker.choice([*names, "node-gone"])}
+            if maker.chance(0.15):  # PreFilter narrows the nodes to this one, which need not be the nominated one
+                pod["spec"]["affinity"] = {"nodeAffinity": {REQUIRED: any_of(named(maker.choice(names)))}}
     return scenario
 
 

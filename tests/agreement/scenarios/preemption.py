@@ -68,11 +68,16 @@ def evictions(seed):
             item["spec"]["priorityClassName"] = "urgent"
         if maker.chance(0.1):
             item["spec"]["affinity"] = apart_from("train")
-        scenario.cluster += _take_port_or_disk(maker, item, [])
+        scenario.cluster += _take_disk(maker, item, [])
+    one_per_node = {item["spec"]["nodeName"]: item for item in maker.sample(placed, len(placed) // 2)}
+    for item in one_per_node.values():  # a kubelet admits no second pod with the same port
+        _take_port(item)
     held_claims = [claim["metadata"]["name"] for claim in of_kind(scenario, "PersistentVolumeClaim")]
     for index in range(36):
         item = preemptor(f"new-{index}", maker.choice([0, 1, 1, 2, 3, 5]), **_rules(maker))
-        scenario.cluster += _take_port_or_disk(maker, item, held_claims)
+        if maker.chance(0.3):
+            _take_port(item)
+        scenario.cluster += _take_disk(maker, item, held_claims)
         scenario.pods.append(item)
     return scenario
 
@@ -108,11 +113,13 @@ def _rules(maker):
     )
 
 
-def _take_port_or_disk(maker, item, held_claims):
+def _take_port(item):
+    item["spec"]["containers"][0]["ports"] = [{"containerPort": 80, "hostPort": 80}]
+
+
+def _take_disk(maker, item, held_claims):
     """Change the pod, and return any objects made for it."""
     name = item["metadata"]["name"]
-    if maker.chance(0.3):
-        item["spec"]["containers"][0]["ports"] = [{"containerPort": 80, "hostPort": 80}]
     if maker.chance(0.15):
         storage.mount(item, {"gcePersistentDisk": {"pdName": "shared"}})
     elif held_claims and maker.chance(0.25):

@@ -9,6 +9,7 @@ from tests.support.objects import PREFERRED, REQUIRED
 _BOTH = ["TaintToleration", "NodeAffinity", "NodeResourcesFit", "PodTopologySpread", "InterPodAffinity"]
 _FILTERS = ["NodeUnschedulable", "NodePorts", *_BOTH]
 _SCORERS = ["NodeResourcesBalancedAllocation", "ImageLocality", *_BOTH]
+_VOLUME_PLUGINS = ["VolumeRestrictions", "NodeVolumeLimits", "VolumeBinding", "VolumeZone"]
 _RESOURCES = ["cpu", "memory", GPU, "ephemeral-storage"]
 _STRATEGIES = ["LeastAllocated", "MostAllocated", "RequestedToCapacityRatio", "RequestedToCapacityRatio"]
 
@@ -22,6 +23,18 @@ def profiles(seed):
         for index in range(9)
     ]
     return general(maker, nodes=48, pending=140, config={"profiles": [*varied, unscored]})
+
+
+def extension_points(seed):
+    """Profiles that keep a plugin's Filter or Score but turn off its PreFilter or PreScore."""
+    without = [("preFilter", name) for name in (*_FILTERS, *_VOLUME_PLUGINS)] + [
+        ("preScore", name) for name in _SCORERS
+    ]
+    varied = [
+        {"schedulerName": f"profile-{index}", "plugins": {point: {"disabled": _entries(name)}}}
+        for index, (point, name) in enumerate(without)
+    ]
+    return general(Maker(seed, ALL_FEATURES), pending=120, config={"profiles": varied})
 
 
 def sampling(seed):
