@@ -1,5 +1,6 @@
 """What every Kubernetes object has."""
 
+import math
 from datetime import datetime
 from typing import Annotated, ClassVar
 
@@ -31,6 +32,11 @@ class Metadata(Part):
     owner_references: tuple[OwnerReference, ...] = ()
     creation_timestamp: Timestamp | None = None
     deletion_timestamp: Timestamp | None = None
+
+    @property
+    def created(self) -> float:
+        """For sorting. An object made from a manifest has no creation time, and is the newest."""
+        return self.creation_timestamp.timestamp() if self.creation_timestamp else math.inf
 
     @property
     def controller(self) -> OwnerReference | None:

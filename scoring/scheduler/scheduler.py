@@ -10,6 +10,7 @@ from scoring.cluster.cluster import on_node
 from scoring.cluster.pods import PodInfo
 from scoring.framework.attempt import Attempt
 from scoring.framework.cycle import Result, run_cycle
+from scoring.framework.profile import Profile
 from scoring.inputs import Inputs
 from scoring.objects.kinds import AnyObject
 from scoring.objects.pod import Pod
@@ -105,9 +106,9 @@ class Scheduler:
         self.apply(Decision(result.cycle.number, key, result.cycle.outcome, self.state.start))
         return result.record
 
-    def evaluate(self, pod: PodInfo, settings: Settings | None = None) -> Result:
+    def evaluate(self, pod: PodInfo, settings: Settings | None = None, *, profile: Profile | None = None) -> Result:
         """Run the next cycle for a pending pod, without acting on it."""
-        state, profile = self.state, self.state.require_profile(pod.pod)
+        state, profile = self.state, profile or self.state.require_profile(pod.pod)
         settings, number = settings or self.controls.settings_for(profile), state.number + 1
         if self.mode in ("review", "shadow"):  # there is no knowing which nodes the real scheduler sampled
             settings = replace(settings, percentage_of_nodes_to_score=100, percentage_overridden=False)
