@@ -28,7 +28,8 @@ class Admission:
         self._limits: dict[str, list[Limit]] = {}
         self.storage_classes: dict[str, StorageClass] = {}
         for item in objects:
-            self._learn(item)
+            if not isinstance(item, Pod):
+                self._learn(item)
         defaults = [priority for priority in self._priorities.values() if priority.global_default]
         self._priorities[""] = min(defaults, key=lambda priority: priority.value, default=_NO_PRIORITY)
         self._default_storage_class = _default_storage_class(self.storage_classes.values())

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from scoring.objects.meta import Part
+from scoring.objects.meta import FrozenPart, Part
 from scoring.objects.selectors import LabelSelector, NodeSelector, NodeSelectorTerm
 
 Weight = Annotated[int, Meta(ge=1, le=100)]
@@ -15,19 +15,19 @@ _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
-class Toleration(Part, frozen=True, cache_hash=True):
+class Toleration(FrozenPart, frozen=True, cache_hash=True):
     key: str = ""
     operator: Literal["", "Equal", "Exists", "Gt", "Lt"] = ""
     value: str = ""
     effect: Literal["", "NoSchedule", "PreferNoSchedule", "NoExecute"] = ""
 
 
-class PreferredNodeTerm(Part, frozen=True, cache_hash=True):
+class PreferredNodeTerm(FrozenPart, frozen=True, cache_hash=True):
     weight: Weight
     preference: NodeSelectorTerm = NodeSelectorTerm()
 
 
-class NodeAffinity(Part, frozen=True):
+class NodeAffinity(FrozenPart, frozen=True):
     required: NodeSelector | None = field(default=None, name=_REQUIRED)
     preferred: tuple[PreferredNodeTerm, ...] = field(default=(), name=_PREFERRED)
 
@@ -46,12 +46,12 @@ class WeightedPodAffinityTerm(Part):
     pod_affinity_term: PodAffinityTerm
 
 
-class PodAffinity(Part, frozen=True):
+class PodAffinity(FrozenPart, frozen=True):
     required: tuple[PodAffinityTerm, ...] = field(default=(), name=_REQUIRED)
     preferred: tuple[WeightedPodAffinityTerm, ...] = field(default=(), name=_PREFERRED)
 
 
-class Affinity(Part, frozen=True):
+class Affinity(FrozenPart, frozen=True):
     node_affinity: NodeAffinity = NodeAffinity()
     pod_affinity: PodAffinity = PodAffinity()
     pod_anti_affinity: PodAffinity = PodAffinity()

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import get_args
 
 from scoring.objects import admission, groups, koordinator, storage
+from scoring.objects.events import Event
 from scoring.objects.meta import Object
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
@@ -11,6 +12,7 @@ from scoring.objects.pod import Pod
 AnyObject = (
     Node
     | Pod
+    | Event
     | groups.Namespace
     | groups.Service
     | groups.ReplicationController

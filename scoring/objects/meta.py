@@ -15,6 +15,10 @@ class Part(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
     """A piece of an object. Its fields are the allow-list: whatever is not declared is dropped on reading."""
 
 
+class FrozenPart(msgspec.Struct, rename="camel", omit_defaults=True, gc=False, frozen=True):
+    """A part that never changes, so it can be a default value or a cache's key."""
+
+
 class OwnerReference(Part):
     api_version: str = ""
     kind: str = ""

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from scoring.objects.meta import Object, Part
+from scoring.objects.meta import FrozenPart, Object, Part
 from scoring.objects.quantity import ResourceList, check_resources
 
 HOSTNAME = "kubernetes.io/hostname"
@@ -12,7 +12,7 @@ BETA_ZONE = "failure-domain.beta.kubernetes.io/zone"
 BETA_REGION = "failure-domain.beta.kubernetes.io/region"
 
 
-class Taint(Part, frozen=True, cache_hash=True):
+class Taint(FrozenPart, frozen=True, cache_hash=True):
     key: str
     effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
     value: str = ""

@@ -83,7 +83,7 @@ class ContainerStatus(Part):
         check_resources("allocatedResources", self.allocated_resources)
 
 
-_CONDITIONS_READ = frozenset({"PodScheduled", "PodResizePending", "DisruptionTarget"})
+_CONDITIONS_READ = frozenset({"PodScheduled", "PodResizePending", "DisruptionTarget", "Initialized"})
 
 
 class PodStatus(Part):

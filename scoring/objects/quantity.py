@@ -25,7 +25,7 @@ def thousandths(quantity: Quantity) -> int:
     value = Fraction(number) * scale
     if value < 0:
         raise ValueError(f"{quantity!r} is negative")
-    return math.ceil(min(value, _LARGEST) * 1000)
+    return math.ceil(min(value, Fraction(_LARGEST)) * 1000)
 
 
 def scheduler_units(resource: str, milli: int) -> int:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from scoring.objects.meta import Labels, Part
+from scoring.objects.meta import FrozenPart, Labels, Part
 
 
 class LabelRequirement(Part):
@@ -19,7 +19,7 @@ class LabelSelector(Part):
     match_expressions: tuple[LabelRequirement, ...] = ()
 
 
-class NodeRequirement(Part, frozen=True):
+class NodeRequirement(FrozenPart, frozen=True):
     key: str
     operator: Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]
     values: tuple[str, ...] = ()
@@ -28,12 +28,12 @@ class NodeRequirement(Part, frozen=True):
         _check_values(self.operator, self.values)
 
 
-class NodeSelectorTerm(Part, frozen=True, cache_hash=True):
+class NodeSelectorTerm(FrozenPart, frozen=True, cache_hash=True):
     match_expressions: tuple[NodeRequirement, ...] = ()
     match_fields: tuple[NodeRequirement, ...] = ()
 
 
-class NodeSelector(Part, frozen=True, cache_hash=True):
+class NodeSelector(FrozenPart, frozen=True, cache_hash=True):
     node_selector_terms: tuple[NodeSelectorTerm, ...] = ()
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from scoring.objects.pod import DEFAULT_SCHEDULER
 from scoring.readers.documents import parse_documents, without_nulls
-from scoring.readers.pieces import Piece
+from scoring.readers.pieces import MalformedError, Piece
 
 KIND = "KubeSchedulerConfiguration"
 _HEADER = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": KIND}
@@ -40,7 +40,11 @@ def in_config_map(data: msgspec.Raw, source: str) -> Iterator[Found]:
         case _:
             return
     for text in filter(_NAMES_THE_KIND.search, texts):
-        for document in parse_documents(Piece(bytearray(text.encode()), 0)):
+        try:
+            documents = parse_documents(Piece(bytearray(text.encode()), 0))
+        except MalformedError:  # a script or template that writes a configuration
+            continue
+        for document in documents:
             match msgspec.json.decode(document):
                 case {"kind": "KubeSchedulerConfiguration"}:
                     for found in plain(document, f"ConfigMap {name} in {source}"):

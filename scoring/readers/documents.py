@@ -5,27 +5,22 @@ from typing import Any
 
 import msgspec
 
-from scoring.errors import InputError
-from scoring.readers.pieces import YAML_ANCHOR, Piece, is_json
-
-MAX_ALIAS_BYTES = 64 * 2**20
-TOO_DEEP = "it is nested too deeply to be a Kubernetes object"
+from scoring.readers.pieces import TOO_DEEP as TOO_DEEP
+from scoring.readers.pieces import MalformedError, Piece, is_json
 
 _JSON_DOCUMENTS = msgspec.json.Decoder(msgspec.Raw)
-_OPENING = bytes.maketrans(b"{", b"[")
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_OPEN_BRACKETS = b"[" * 5000
 
 
 def parse_documents(piece: Piece) -> list[msgspec.Raw]:
-    if not is_json(piece.text):
-        return _parse_yaml(piece)
-    try:
-        return _JSON_DOCUMENTS.decode_lines(piece.text)
-    except msgspec.DecodeError as error:
-        if b"\n---" in piece.text:  # JSON documents in a YAML stream
-            return _parse_yaml(piece)
-        raise InputError(_json_problem(piece, str(error))) from None
+    if is_json(piece.text):
+        try:
+            return _JSON_DOCUMENTS.decode_lines(piece.text)
+        except msgspec.DecodeError as error:
+            if b"\n---" not in piece.text:  # otherwise they are JSON documents in a YAML stream
+                raise MalformedError(_json_problem(piece, str(error))) from None
+    from scoring.readers.yaml_text import parse_yaml  # its parser is slow to import
+
+    return [msgspec.Raw(_as_json(document)) for document in parse_yaml(piece)]
 
 
 def without_nulls(value: Any) -> Any:
@@ -42,35 +37,7 @@ def _json_problem(piece: Piece, error: str) -> str:
     if not found:
         return "the JSON stops short of its end; was the file cut off?"
     line = piece.line_offset + piece.text.count(b"\n", 0, int(found[2])) + 1
-    return f"line {line}: not valid JSON: {found[1]}"
-
-
-def _parse_yaml(piece: Piece) -> list[msgspec.Raw]:
-    import ryaml
-
-    # The parser's time grows with the square of the number of open brackets.
-    if _OPEN_BRACKETS in piece.text.translate(_OPENING, _NOT_BRACKETS):
-        raise InputError(TOO_DEEP)
-    try:
-        documents = ryaml.loads_all(bytes(piece.text))
-    except ryaml.InvalidYamlError as error:
-        problem = re.sub(r"line (\d+)", lambda line: f"line {int(line[1]) + piece.line_offset}", str(error))
-        raise InputError(f"not valid YAML: {re.sub(r'^[A-Za-z]+ error: ', '', problem)[:200]}") from None
-    except (ValueError, AttributeError, LookupError):  # their messages would quote the value
-        raise InputError("not valid YAML: a date or a tagged value is malformed; put it in quotes") from None
-    if YAML_ANCHOR.search(piece.text) and _expanded_size(documents, {}) > 2 * len(piece.text) + MAX_ALIAS_BYTES:
-        raise InputError(f"its YAML aliases expand to more than {MAX_ALIAS_BYTES // 2**20} MiB")
-    return [msgspec.Raw(_as_json(document)) for document in documents if document is not None]
-
-
-def _expanded_size(value: object, sizes: dict[int, int]) -> int:
-    """Roughly its size as JSON. Aliases share one object, which is measured once."""
-    if not isinstance(value, dict | list | tuple | set):
-        return len(value) + 2 if isinstance(value, str | bytes) else 4
-    if id(value) not in sizes:
-        parts = [*value, *value.values()] if isinstance(value, dict) else value
-        sizes[id(value)] = 2 + sum(_expanded_size(part, sizes) for part in parts)
-    return sizes[id(value)]
+    return f"not valid JSON: line {line}: {found[1]}"
 
 
 def _as_json(document: object) -> bytes:

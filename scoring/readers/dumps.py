@@ -1,8 +1,10 @@
-"""What is particular to `kubectl cluster-info dump`: container logs among the lists, and missing namespaces."""
+"""Takes out the container logs that `kubectl cluster-info dump` writes among its lists."""
 
 import re
 from collections.abc import Iterator
 from typing import TextIO
+
+from scoring.errors import InputError
 
 _CHUNK = 2**18
 _LOG_START = re.compile(rb"^==== START (logs for container \S+ of pod \S+ ====)$", re.M)
@@ -26,6 +28,8 @@ def chunks_without_logs(file: TextIO) -> Iterator[bytes]:
                 yield chunk[position:]
                 end = len(chunk)
             position = end
+    if end_marker:
+        raise InputError("it ends in the middle of a container's log; was the dump cut off?")
 
 
 def _next_log(chunk: bytes, position: int) -> re.Match[bytes] | None:

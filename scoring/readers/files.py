@@ -7,16 +7,16 @@ from pathlib import PurePosixPath
 
 from scoring.errors import InputError
 from scoring.readers import mistakes
-from scoring.readers.documents import TOO_DEEP, parse_documents
+from scoring.readers.documents import parse_documents
 from scoring.readers.dumps import chunks_without_logs
 from scoring.readers.findings import Findings
-from scoring.readers.pieces import cut_into_pieces
+from scoring.readers.pieces import TOO_DEEP, MalformedError, cut_into_pieces
 from scoring.readers.shapes import DocumentWalker
 from scoring.readers.streams import STANDARD_INPUT, Stream, StreamError, open_streams
 
 _DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 _VAGUE_SUFFIXES = ("", ".txt", ".out", ".dump")
-_STARTS_WITH_OBJECT = re.compile(r'(\s*(#.*|---)\n)*\s*(\{\s*")?(apiVersion|kind)"?:')
+_STARTS_WITH_OBJECT = re.compile(r'(\s*+(#.*|---)\n)*+\s*+(\{\s*")?(apiVersion|kind)"?:')
 _MENTIONS_OBJECTS = re.compile(r"\b(apiVersion|kind|metadata|items)\b")
 
 
@@ -67,7 +67,7 @@ def _read_file(stream: Stream, start: str, found: Findings) -> int:
         if found.recognised == before and not stream.named and not _MENTIONS_OBJECTS.search(start):
             found.skipped_files.append(stream.name)
             return 0
-        cause = mistakes.likely_cause(start) if "not valid" in problem else None
+        cause = mistakes.likely_cause(start) if isinstance(error, MalformedError) else None
         raise InputError(f"{stream.name}: {cause or problem}") from None
     if stream.named and found.recognised == before and (cause := mistakes.likely_cause(start)):
         raise InputError(f"{stream.name}: {cause}")

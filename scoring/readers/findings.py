@@ -1,14 +1,17 @@
 """What the files held, once each object's kind is known."""
 
+import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Collection
 
 import msgspec
 
+from scoring.errors import InputError
 from scoring.manifests.catalogue import Catalogue
 from scoring.manifests.running import DESIRED_REPLICAS
 from scoring.manifests.workloads import WORKLOADS, Workload
+from scoring.objects.events import Event
 from scoring.objects.kinds import KINDS
 from scoring.objects.meta import Object
 from scoring.readers import configuration
@@ -17,6 +20,7 @@ from scoring.readers.objects import parse_object
 READ_KINDS: dict[str, type[Object]] = {**WORKLOADS, **KINDS}
 
 _GROUPS = {name: kind.api_version.rpartition("/")[0] for name, kind in READ_KINDS.items()}
+_SECOND_HOMES = {"", "extensions", "events.k8s.io"}
 _HELM_HOOK = "helm.sh/hook"
 _TEST_HOOKS = {"test", "test-success", "test-failure"}
 _CONTAINERS = re.compile(rb'"containers": *\[')
@@ -24,7 +28,8 @@ _CONTAINERS = re.compile(rb'"containers": *\[')
 
 def is_read(kind: str, api_version: str | None) -> bool:
     """Other API groups reuse the names: Knative has a Service, Longhorn a Node, Volcano a Job."""
-    return kind in _GROUPS and (api_version or "").rpartition("/")[0] in (_GROUPS[kind], "", "extensions")
+    group = (api_version or "").rpartition("/")[0]
+    return kind in _GROUPS and (group == _GROUPS[kind] or group in _SECOND_HOMES)
 
 
 class Findings:
@@ -73,11 +78,20 @@ class Findings:
                 return
             else:
                 self.catalogue.add(workload, source)
-        if kind in KINDS:
+        if kind == "Event":
+            self._add_event(data, source)
+        elif kind in KINDS:
             item = parse_object(data, KINDS[kind], namespace=self._namespace, annotations=self._annotations)
             if not (item.metadata.annotations and self._skips_as_test_hook(item)):
                 self.kinds.add(kind)
                 self.catalogue.add(item, source)
+
+    def _add_event(self, data: msgspec.Raw, source: str) -> None:
+        self.kinds.add("Event")
+        with contextlib.suppress(InputError):  # no decision depends on an event
+            event = parse_object(data, Event, namespace=self._namespace)
+            if event.is_kept:
+                self.catalogue.add(event, source)
 
     def _skips_as_test_hook(self, item: Object) -> bool:
         hooks = item.metadata.annotations.get(_HELM_HOOK, "")

@@ -9,11 +9,16 @@ from scoring.errors import InputError
 PIECE_BYTES = 2**20
 MAX_JSON_BYTES = 2**30
 MAX_YAML_BYTES = 2**27  # parsing takes some 17 times the text in memory
+TOO_DEEP = "it is nested too deeply to be a Kubernetes object"
 
 YAML_ANCHOR = re.compile(rb"&(?<![^\s\[{,:?]&)[\w-]+[\s?:,\]}%@`]")
-_JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*["{\]])')
-_JSON_LIST_HEAD = re.compile(rb'\s*\{(?=\n([ \t]+))[^\[]{0,4096}?\n\1"items": *\[(?=(\n\1[ \t]+)\{)')
+_JSON_START = re.compile(rb'\s*+(\{\s*["}]|\[\s*["{\]])')
+_JSON_LIST_HEAD = re.compile(rb'\s*+\{(?=\n([ \t]+))[^\[]{0,4096}?\n\1"items": *\[(?=(\n\1[ \t]+)\{)')
 _YAML_LIST_HEAD = re.compile(rb"(?:.{0,256}\n){0,16}?items:(?=(\n *- ))")
+
+
+class MalformedError(InputError):
+    """The text is neither JSON nor YAML."""
 
 
 class Piece(NamedTuple):

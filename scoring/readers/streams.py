@@ -30,7 +30,7 @@ class StreamError(InputError):
 
 class Stream(NamedTuple):
     name: str  # for messages: `cluster.yaml`, `bundle.tar.gz/cluster-resources/nodes.json`, `standard input`
-    file: io.BufferedReader  # good only until the next stream is asked for
+    file: "io.BufferedReader[Any]"  # good only until the next stream is asked for
     named: bool  # the user named this very file, as opposed to a folder or archive that holds it
 
     def text(self) -> io.TextIOWrapper:
@@ -148,9 +148,10 @@ class _Metered(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         with _reading(self._name):
             data = self._source.read1(len(buffer))
-            if self._at_start:
+            is_line = data.endswith(b"\n") and b"\0" not in data  # so it is no archive's header
+            if self._at_start and not is_line:
                 data += self._source.read(max(0, _ENOUGH_TO_IDENTIFY - len(data)))
-                self._at_start = False
+            self._at_start = False
         self._unpacker.count_bytes(self._name, len(data), self._depth)
         buffer[: len(data)] = data
         return len(data)

@@ -1,0 +1,85 @@
+"""Reads YAML as Kubernetes does, within limits."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import ryaml
+
+from scoring.errors import InputError
+from scoring.readers.pieces import TOO_DEEP, YAML_ANCHOR, MalformedError, Piece
+
+MAX_ALIAS_BYTES = 64 * 2**20
+
+_OPENING = bytes.maketrans(b"{", b"[")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_TOO_MANY_OPEN = b"[" * 5000
+_MERGE_KEY = re.compile(rb"(?:!!merge +)?<<(?= *:)")
+_TOP_LEVEL = re.compile(rb"\n(---|kind:|metadata:|apiVersion: v1\nitems:)")
+_TEXT_TO_KUBERNETES = re.compile(rb"(?<=[-:] )(=|<<|\d{4}-\d\d?-\d\d?(?:[T ][\d:.Z+-]+)?|0[xb]_+)$", re.M)
+
+
+def parse_yaml(piece: Piece) -> Iterator[Any]:
+    """The documents that are not empty."""
+    # The parser's time grows with the square of the number of open brackets.
+    if _TOO_MANY_OPEN in piece.text.translate(_OPENING, _NOT_BRACKETS):
+        raise InputError(TOO_DEEP)
+    for text, line_offset in _appended_lists(bytes(piece.text), piece.line_offset):
+        if YAML_ANCHOR.search(text):
+            _check_aliases(text, line_offset)
+        yield from (document for document in _load(text, line_offset) if document is not None)
+
+
+def _appended_lists(text: bytes, line_offset: int) -> Iterator[tuple[bytes, int]]:
+    """`kubectl get … >> file` writes no `---`, and a parser would keep only the last of each repeated key."""
+    start = 0
+    seen: list[bytes] = []
+    for found in _TOP_LEVEL.finditer(b"\n" + text):
+        key, position = found[1], found.start()
+        if key == b"---":
+            seen.clear()
+        elif key.endswith(b"items:") and b"kind:" in seen:
+            yield text[start:position], line_offset
+            line_offset += text.count(b"\n", start, position)
+            start, seen = position, []
+        elif key == b"metadata:" and key in seen and seen.count(b"kind:") > 1:
+            line = line_offset + text.count(b"\n", start, position) + 1
+            raise InputError(f"line {line}: a second object has begun, with no `---` line before it")
+        else:
+            seen.append(key)
+    yield text[start:], line_offset
+
+
+def _load(text: bytes, line_offset: int) -> list[Any]:
+    try:
+        try:
+            return ryaml.loads_all(text)
+        except ValueError:  # the parser gives meanings to `=` and `0000-00-00`, and then rejects them
+            return ryaml.loads_all(_TEXT_TO_KUBERNETES.sub(rb'"\1"', text))
+    except ryaml.InvalidYamlError as error:
+        problem = re.sub(r"^[A-Za-z]+ error: ", "", str(error))
+        problem = re.sub(r"line (\d+)", lambda line: f"line {int(line[1]) + line_offset}", problem)
+        # An unquoted password that starts with * or ! would be repeated here as an alias or a tag.
+        problem = re.sub(r"(alias|tag|anchor) ['\"].*", r"\1; put the value in quotes", problem, flags=re.S)
+        raise MalformedError(f"not valid YAML: {problem[:200]}") from None
+    except (ValueError, AttributeError, LookupError):  # their messages would quote the value
+        raise MalformedError("not valid YAML: a date or a tagged value is malformed; put it in quotes") from None
+
+
+def _check_aliases(text: bytes, line_offset: int) -> None:
+    """The parser shares what an alias names but copies what `<<` merges, so merge keys are renamed for measuring."""
+    numbers = itertools.count()
+    documents = _load(_MERGE_KEY.sub(lambda _: b"merge-%d" % next(numbers), text), line_offset)
+    if _expanded_size(documents, {}) > 2 * len(text) + MAX_ALIAS_BYTES:
+        raise InputError(f"its YAML aliases expand to more than the limit of {MAX_ALIAS_BYTES // 2**20} MiB")
+
+
+def _expanded_size(value: object, sizes: dict[int, int]) -> int:
+    """Roughly its size as JSON. What several aliases share is measured once."""
+    if not isinstance(value, dict | list | tuple | set):
+        return len(value) + 2 if isinstance(value, str | bytes) else 4
+    if id(value) not in sizes:
+        parts = [*value, *value.values()] if isinstance(value, dict) else value
+        sizes[id(value)] = 2 + sum(_expanded_size(part, sizes) for part in parts)
+    return sizes[id(value)]

@@ -1,0 +1,55 @@
+import json
+
+import pytest
+import yaml
+
+from scoring.errors import InputError
+from scoring.readers import read_configuration
+from tests.scoring.readers.helpers import read, write
+from tests.support.objects import configuration, node
+
+PACKING = configuration(percentageOfNodesToScore=40, profiles=[{"schedulerName": "default-scheduler"}])
+SECOND = configuration(profiles=[{"schedulerName": "second"}])
+
+
+def config_map(name, text):
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"any-key": text}}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        PACKING,
+        PACKING | {"extenders": None},
+        config_map("yaml", yaml.safe_dump(PACKING)),
+        config_map("compact", json.dumps(PACKING, separators=(",", ":"))),
+        config_map("indented", json.dumps(PACKING, indent=2)),
+        {"pods": [], "nodes": [], "schedulerConfig": {key: PACKING[key] for key in list(PACKING)[2:]}},
+        {"componentconfig": {"PercentageOfNodesToScore": 40, "Profiles": [{"SchedulerName": "default-scheduler"}]}},
+    ],
+)
+def test_it_is_found_in_each_form(document, tmp_path):
+    assert read_configuration(write(tmp_path / "config", [document])) == PACKING
+    assert read(tmp_path, [node("n"), document]).configuration == PACKING
+
+
+def test_configz_keys_become_the_ordinary_ones(tmp_path):
+    extender = {"URLPrefix": "https://a", "EnableHTTPS": True, "TLSConfig": {"CAFile": "ca", "KeyData": "c2VjcmV0"}}
+    configz = {"componentconfig": {"Profiles": [], "Extenders": [extender], "ClientConnection": {"QPS": 50}}}
+    found = read_configuration(write(tmp_path / "configz", json.dumps(configz)))
+    assert found["clientConnection"] == {"qps": 50}
+    assert found["extenders"] == [{"urlPrefix": "https://a", "enableHTTPS": True, "tlsConfig": {"caFile": "ca"}}]
+
+
+def test_of_several_the_default_schedulers_is_chosen_and_the_others_are_named(tmp_path):
+    maps = [config_map("second", yaml.safe_dump(SECOND)), config_map("main", yaml.safe_dump(PACKING))]
+    inputs = read(tmp_path, maps)
+    assert inputs.configuration == PACKING
+    assert "Others differ: ConfigMap second in " in inputs.notes[0]
+    assert read(tmp_path, [*maps, SECOND]).configuration == SECOND
+
+
+def test_a_script_that_writes_a_configuration_is_not_one(tmp_path):
+    script = "#!/bin/sh\ncat <<END\nkind: KubeSchedulerConfiguration\nEND\n"
+    with pytest.raises(InputError, match="there is no KubeSchedulerConfiguration in it"):
+        read_configuration(write(tmp_path / "script.yaml", [config_map("setup", script)]))

@@ -1,0 +1,99 @@
+import gzip
+import os
+
+import pytest
+
+from scoring.errors import InputError
+from scoring.readers import pieces, read_inputs, streams
+from tests.scoring.readers.helpers import SAMPLES, keys, read, refusal, tar_of, write, zip_of
+from tests.support.objects import node
+
+YAML = (SAMPLES / "get.yaml").read_bytes()
+DUMP = (SAMPLES / "cluster-info-dump.txt").read_text()
+NODE = "apiVersion: v1\nkind: Node\nmetadata: {name: n}\n"
+
+
+def doubling(line):
+    return "k0: &k0 {x: 1}\n" + "".join(f"k{n + 1}: &k{n + 1} {line.replace('@', f'*k{n}')}\n" for n in range(24))
+
+
+REFUSED = {
+    "describe": ("Name:         web\nNamespace:    shop\nLabels:       app=web\n", "`kubectl describe`"),
+    "table": ("NAMESPACE   NAME   READY   STATUS\nshop        web    1/1     Running\n", "kubectl get nodes,"),
+    "table from PowerShell": ("NAME   STATUS   ROLES\r\nn      Ready    <none>\r\n".encode("utf-16"), "-A -o yaml"),
+    "text log": ((SAMPLES / "scheduler-text.log.gz").read_bytes(), "this is a log; to see"),
+    "JSON log": ((SAMPLES / "scheduler-json-v10.log.gz").read_bytes(), "`schedscope import`"),
+    "metrics": ((SAMPLES / "scheduler-metrics.txt.gz").read_bytes(), "Prometheus metrics"),
+    "chart": ("kind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "helm template CHART"),
+    "standard error": (b"E0102 09:18:50.101679   12 memcache.go:265] a: b: c\n" + YAML, "without `2>&1`"),
+    "failed command": ("error: You must be logged in to the server (Unauthorized)\n", "error from kubectl"),
+    "empty": ("", "it is empty"),
+    "prose": ("Dear team\n", "no Kubernetes objects"),
+    "binary": (bytes(range(256)), "not valid YAML"),
+    "JSON cut off": ((SAMPLES / "get.json").read_text()[:5000], "cut off"),
+    "YAML cut off": (YAML[: YAML.rindex(b"\n- ")], "cut off"),
+    "dump cut off": (DUMP[: DUMP.index("==== END")], "cut off"),
+    "gzip cut off": (gzip.compress(YAML)[:-20], "cut short"),
+    "tar cut off": (tar_of({"get.yaml": YAML}, "w")[:9000], "cut short"),
+    "zip cut off": (zip_of({"get.yaml": YAML})[:-30], "cut short"),
+    "no separator": (NODE + NODE, "line 6: a second object has begun"),
+    "alias bomb": (doubling("[@, @]"), "aliases expand"),
+    "merge bomb": (doubling("{<<: [@, @]}"), "aliases expand"),
+    "alias to itself": ("a: &a [*a]\n", "nested too deeply"),
+    "deep JSON": ('{"a":' * 100_000 + "1" + "}" * 100_000, "nested too deeply"),
+    "deep flow YAML": ("a: " + "[b, " * 100_000, "nested too deeply"),
+    "deep block YAML": ("- " * 100_000, "nested too deeply"),
+    "deep archives": (gzip.compress(gzip.compress(zip_of({"a": zip_of({"b": gzip.compress(YAML)})}))), "nested more"),
+    "gzip bomb": (gzip.compress(b" " * 2**20) * 4096, "over 500 times its size"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_the_message_names_the_cause(case, tmp_path):
+    content, message = REFUSED[case]
+    assert message in refusal(tmp_path, content)
+
+
+@pytest.mark.parametrize("value", ["*hunter2", "!hunter2", "!!int hunter2", "hunter2: a: b", '"hunter2', "[hunter2"])
+def test_a_syntax_error_does_not_repeat_the_value(value, tmp_path):
+    assert "hunter2" not in refusal(tmp_path, f"kind: Secret\nstringData:\n  password: {value}\n")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.yaml: No such file or directory$"):
+        read_inputs([str(tmp_path / "absent.yaml")])
+
+
+def test_an_empty_file_among_others_is_only_noted(tmp_path):
+    empty = write(tmp_path / "disabled.yaml", "---\n# Source: chart/templates/disabled.yaml\n")
+    assert read_inputs([write(tmp_path / "n.yaml", NODE), empty]).notes == [f"Empty: {empty}."]
+
+
+def test_a_broken_manifest_in_a_folder_is_refused_not_skipped(tmp_path):
+    write(tmp_path / "good.yaml", NODE)
+    write(tmp_path / "team" / "bad.yml", NODE + "a: b: c")
+    with pytest.raises(InputError, match=r"team/bad\.yml: not valid YAML: line 4"):
+        read_inputs([str(tmp_path)])
+
+
+def test_an_archive_writes_nothing_and_follows_no_link(tmp_path, monkeypatch):
+    outside = write(tmp_path / "outside.yaml", [node("outside")])
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    inputs = read(tmp_path, tar_of({"../escaped.yaml": NODE.encode(), "link.yaml": outside}))
+    assert keys(inputs, "Node") == ["n"]
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["input.yaml", "outside.yaml", "work"]
+
+
+def test_an_oversized_file_is_refused_without_reading_it(tmp_path):
+    path = write(tmp_path / "sparse", "")
+    os.truncate(path, streams.MAX_BYTES + 1)
+    with pytest.raises(InputError, match="limit of 8 GiB"):
+        read_inputs([path])
+
+
+def test_limits_on_one_document_and_on_the_number_of_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "MAX_YAML_BYTES", 1000)
+    monkeypatch.setattr(streams, "MAX_FILES", 5)
+    assert "one document is larger" in refusal(tmp_path, f"a: {'b' * 2000}")
+    assert "more than 5 files" in refusal(tmp_path, zip_of({f"{number}.log": "" for number in range(6)}))
