@@ -1,13 +1,11 @@
 """Each page carries the data for its answer, so that the answer needs no second request."""
 
-from typing import Any
-
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from dashboard.history import ids, presenting, reading
 from dashboard.runs.describing import describe_run
-from dashboard.runs.models import Run
+from dashboard.runs.models import Run, find_run
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -16,14 +14,10 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def run_page(request: HttpRequest, run_id: int, template: str) -> HttpResponse:
-    return render(request, template, {"run": described_run(run_id)})
+    return render(request, template, {"run": describe_run(find_run(run_id))})
 
 
 def cycle_page(request: HttpRequest, cycle_id: int) -> HttpResponse:
-    run = described_run(ids.run_of(cycle_id))
+    run = describe_run(find_run(ids.run_of(cycle_id)))
     result = presenting.node_table(cycle_id, reading.load_record(cycle_id))
     return render(request, "pages/cycle.html", {"run": run, "result": result})
-
-
-def described_run(run_id: int) -> dict[str, Any]:
-    return describe_run(get_object_or_404(Run.objects.visible(), pk=run_id))

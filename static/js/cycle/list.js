@@ -33,7 +33,7 @@ export class CycleList {
   }
 
   #render(query, rows, next) {
-    if (!rows.length) return emptyState("No cycle matches", "Try fewer filters.");
+    if (!rows.length) return emptyState("No cycle matches", "A name must be given in full. Or try fewer filters.");
     const more = next && button("Show more", () => this.#load(query, rows, next));
     const extent = next ? `The first ${count(rows.length, "cycle")}` : count(rows.length, "cycle");
     return [table({ label: "Cycles", columns: this.#columns, rows }), el("div.panel-note.row", extent, more)];

@@ -61,9 +61,10 @@ function scoredTab(result) {
   }
   const note = result.plugins.length
     ? `Weighted scores from ${whose(result.cycle.source)}; a plugin gives 0 to 100, times its weight. ` +
-      "Unshaded plugins gave every node the same score, so they decided nothing."
-    : "Nothing was scored: scoring runs only when more than one node fits.";
-  return { key: "scored", label: "Feasible", rows: scoreRows(result), columns, sort: "rank", note };
+      "A grey column gave every node the same score, so it decided nothing."
+    : `No scores came from ${whose(result.cycle.source)}. Nodes are scored only when more than one fits.`;
+  const sort = result.plugins.length ? "rank" : "node";
+  return { key: "scored", label: "Feasible", rows: scoreRows(result), columns, sort, note };
 }
 
 function rejectedTab({ cycle, rejected }) {

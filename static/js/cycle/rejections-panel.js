@@ -5,7 +5,7 @@ import { withQuery } from "../lib/api.js";
 import { bar, panel, pluginLabel } from "../lib/components.js";
 import { el } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
-import { table, unseen } from "../lib/table.js";
+import { table } from "../lib/table.js";
 
 const MOST_REASONS = 12;
 
@@ -23,7 +23,7 @@ export function rejectionsTable(cycle, groups, pageUrl) {
     { title: "Rejected by", cell: (group) => pluginLabel(group.plugin) },
     { title: "Reason", kind: "wrap fill", cell: (group) => el("a", { href: nodesUrl(group) }, reason(group)) },
     { title: "Nodes", kind: "number", cell: (group) => number(group.count) },
-    { title: unseen("Share"), cell: share },
+    { title: "Share", unseen: true, cell: share },
     { title: "Could preemption help?", cell: (group) => preemptionProspect(cycle, group) },
   ];
   const rest = groups.length - MOST_REASONS;

@@ -3,7 +3,7 @@
 import { pluginColor } from "../lib/colors.js";
 import { badge } from "../lib/components.js";
 import { el } from "../lib/dom.js";
-import { NONE, number } from "../lib/format.js";
+import { number } from "../lib/format.js";
 import { isTodaysView } from "./words.js";
 
 const MAX_NODE_SCORE = 100;
@@ -26,7 +26,8 @@ export function scoreRows({ plugins, scored: { nodes, totals, scores } }) {
 }
 
 export function scoreColumns({ cycle, plugins, scored }) {
-  const total = (row) => (plugins.length ? el("strong", number(row.total)) : NONE);
+  if (!plugins.length) return [nodeColumn(cycle, scored.nodes)];
+  const total = (row) => el("strong", number(row.total));
   const behind = (row) => el("span.muted", row.behind ? `−${number(row.behind)}` : "");
   const lowestFirst = { kind: "number", headerSortStartingDir: "asc" };
   return [

@@ -1,6 +1,6 @@
 // What the cycle ran under.
 
-import { badge, facts, panel } from "../lib/components.js";
+import { badge, bullets, facts, panel } from "../lib/components.js";
 import { el } from "../lib/dom.js";
 import { nodesPercent } from "../runs/words.js";
 
@@ -11,7 +11,7 @@ export function settingsPanel({ cycle, run, settings }) {
     ["Kubernetes release", run?.release],
     ...(cycle.source === "engine" ? controlFacts(cycle, settings) : []),
   ];
-  const notes = run?.notes.map((note) => el("p.muted", note));
+  const notes = run?.notes.length > 0 && el("div.notes", bullets(run.notes));
   return panel({ id: "settings", title: "Settings it ran under" }, facts(pairs), notes);
 }
 

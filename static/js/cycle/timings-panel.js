@@ -4,7 +4,7 @@ import { pluginColor } from "../lib/colors.js";
 import { bar, emptyState, panel, pluginLabel } from "../lib/components.js";
 import { el } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
-import { table, unseen } from "../lib/table.js";
+import { table } from "../lib/table.js";
 import { whose } from "./words.js";
 
 export function timingsPanel({ cycle, timings }) {
@@ -15,7 +15,7 @@ export function timingsPanel({ cycle, timings }) {
   const columns = [
     { title: "Step", cell: (step) => step.label },
     { title: "Took", kind: "number", cell: (step) => duration(step.length) },
-    { title: unseen("Share of the cycle"), kind: "fill", cell: span },
+    { title: "Share of the cycle", unseen: true, kind: "fill", cell: span },
   ];
   const unsampled = cycle.source === "engine" && !Object.keys(timings.plugins).length;
   return panel(

@@ -21,20 +21,25 @@ export class Chart {
   #plot = el("div");
   #cover = loadingState();
   #figure = null;
+  #onClick;
 
-  constructor(label) {
+  /** `onClick` is given the Plotly point that was clicked. */
+  constructor(label, { onClick } = {}) {
+    this.#onClick = onClick;
     this.element = el("div.chart", { role: "figure", "aria-label": label }, this.#plot, this.#cover);
     addEventListener("themechange", () => this.#figure && this.draw(this.#figure));
   }
 
-  /** `figure` returns { traces, layout }. It is called again when the theme changes. Resolves to Plotly's element. */
+  /** `figure` returns { traces, layout }. It is called again when the theme changes. */
   async draw(figure) {
     this.#figure = figure;
     const Plotly = await (library ??= loadPlotly()).catch((error) => this.cover(errorState(error)));
-    if (this.#figure !== figure) return null;
+    if (this.#figure !== figure) return;
     const { traces, layout } = figure();
     this.#cover.remove();
-    return Plotly.react(this.#plot, traces, themed(layout), CONFIG);
+    await Plotly.react(this.#plot, traces, themed(layout), CONFIG);
+    this.#plot.removeAllListeners("plotly_click");
+    this.#plot.on("plotly_click", ({ points }) => this.#onClick?.(points[0]));
   }
 
   /** Shows an empty, loading or error state in place of the chart. */

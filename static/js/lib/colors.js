@@ -16,6 +16,7 @@ const PLUGIN_COLORS = new Map([
   ["VolumeRestrictions", "#5e9c8a"],
   ["VolumeZone", "#6cb8e6"],
   ["NodeVolumeLimits", "#7a7fc9"],
+  ["DynamicResources", "#9a9a6e"],
   ["LoadAwareScheduling", "#d9694a"],
   ["NodeNUMAResource", "#c45fd6"],
   ["Reservation", "#4f93ad"],

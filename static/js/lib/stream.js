@@ -7,7 +7,10 @@ const GONE = 4404;
 const FIRST_DELAY = 250;
 const LONGEST_DELAY = 5000;
 
-/** `getPath` is called for each connection, so it can add a cursor. `handlers` are keyed by message type. */
+/**
+ * `getPath` is called for each connection, so it can add a cursor. `handlers` are keyed by message type,
+ * and `handlers.gone` is for when the run has been deleted.
+ */
 export function follow(getPath, handlers, delay = FIRST_DELAY) {
   const socket = new WebSocket(location.origin.replace(/^http/, "ws") + getPath());
   socket.onmessage = ({ data }) => {
@@ -17,6 +20,7 @@ export function follow(getPath, handlers, delay = FIRST_DELAY) {
     handlers[message.type]?.(message);
   };
   socket.onclose = ({ code }) => {
+    if (code === GONE && handlers.gone) return handlers.gone();
     // The server then answers with the sign-in page, or says that the run is gone.
     if (code === SIGNED_OUT || code === GONE) return void setTimeout(() => location.reload(), 500);
     byId("offline").hidden = delay === FIRST_DELAY;

@@ -4,11 +4,13 @@ import { el } from "./dom.js";
 
 /**
  * A column is { title, cell: (row) => text or element, kind }. `kind` is a class from tables.css:
- * "number", "clip" (cut long text short), "wrap", "fill" or "score-cell".
+ * "number", "clip" (cut long text short), "wrap", "fill" or "score-cell". An `unseen` title is for screen readers only.
  */
 export function table({ label, columns, rows, isCurrent = () => false }) {
   const shown = columns.filter(Boolean);
-  const headings = shown.map(({ title, kind }) => el("th", { scope: "col", class: kind }, title));
+  const headings = shown.map(({ title, kind, unseen }) =>
+    el("th", { scope: "col", class: kind }, unseen ? el("span.visually-hidden", title) : title),
+  );
   const body = rows.map((row) => tableRow(shown, row, isCurrent(row)));
   const element = el("table.table", { "aria-label": label }, el("thead", el("tr", headings)), el("tbody", body));
   return el("div.table-scroll", { tabindex: 0 }, element);
@@ -21,9 +23,4 @@ export function tableRow(columns, row, isCurrent = false) {
     return element;
   });
   return el("tr", { "aria-current": isCurrent && "true" }, cells);
-}
-
-/** A heading for a column that needs no visible one. */
-export function unseen(text) {
-  return el("span.visually-hidden", text);
 }

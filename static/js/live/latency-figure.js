@@ -5,22 +5,25 @@ import { pluginColor, tokenColor } from "../lib/colors.js";
 import { duration } from "../lib/format.js";
 
 const STATISTICS = ["p50", "p99", "max"];
-const FEW_POINTS = 80;
+const FEW_POINTS = 20;
 
 /** A line for each statistic of the whole cycle, or, given `statistic`, that one for each plugin. */
 export function latencyFigure(latency, statistic = null) {
   const byCycle = latency.resolution === 0;
   const x = byCycle ? latency.first : latency.at.map(plotTime);
   const lines = statistic ? pluginLines(latency.series, statistic) : wholeCycleLines(latency.series[0], byCycle);
+  const lineMode = x.length <= FEW_POINTS ? "lines+markers" : "lines";
   const traces = lines.map(({ name, color, y }) => ({
     x,
     y,
     name: plotText(name),
-    mode: x.length <= FEW_POINTS ? "lines+markers" : "lines",
+    // The maximum often equals p99, whose line would hide another.
+    mode: name === "max" ? "markers" : lineMode,
     line: { color, width: 1.4 },
-    marker: { size: 4 },
+    marker: { color, size: name === "max" ? 6 : 4 },
     connectgaps: true,
     text: y.map(duration),
+    customdata: latency.first.map((first, index) => [first, latency.last[index]]),
     hovertemplate: "%{text}",
   }));
   const cycleAxis = { title: { text: "Cycle", standoff: 4 }, tickformat: ",d", dtick: x.length < 10 ? 1 : null };
@@ -28,7 +31,7 @@ export function latencyFigure(latency, statistic = null) {
     xaxis: byCycle ? { type: "linear", ...cycleAxis } : { type: "date" },
     yaxis: durationAxis(lines.flatMap(({ y }) => y)),
     showlegend: false,
-    uirevision: byCycle ? "cycles" : "time",
+    uirevision: `${byCycle}${location.search}`, // a zoom lasts until the axis or the view changes
   };
   return { traces, layout };
 }

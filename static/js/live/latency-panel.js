@@ -1,16 +1,17 @@
 // How long cycles take: p50, p99 and the maximum, overall or by plugin.
 
 import { whose } from "../cycle/words.js";
-import { get } from "../lib/api.js";
+import { get, withQuery } from "../lib/api.js";
 import { Chart } from "../lib/chart.js";
 import { emptyState, errorState, panel } from "../lib/components.js";
 import { el, fill, refill } from "../lib/dom.js";
 import { count, duration } from "../lib/format.js";
 import { chosen, dropdown } from "../lib/inputs.js";
+import { runCyclesUrl } from "../runs/words.js";
 import { latencyFigure, latencyLegend } from "./latency-figure.js";
 
 const REFRESH_INTERVAL = 2000;
-const POINTS = 150;
+const POINTS = 100;
 const VIEWS = [
   ["", "Whole cycle"],
   ["p50", "p50 by plugin"],
@@ -26,7 +27,7 @@ const WHOLE_RUN = ["all", "Whole run"];
 
 export function latencyPanel(run) {
   const windows = run.mode === "continuous" ? [...WINDOWS, WHOLE_RUN] : [WHOLE_RUN, ...WINDOWS];
-  const chart = new Chart("Latency");
+  const chart = new Chart("Latency", { onClick: openCycles });
   const legend = el("div.legend");
   let latestRequest = null;
   let nextRefresh = 0;
@@ -56,6 +57,10 @@ export function latencyPanel(run) {
     const basis = el("span.muted", `over ${count(cycles, statistic ? "sampled cycle" : "cycle")}`);
     refill(legend, latencyLegend(latency, statistic).map(legendEntry), basis);
     return chart.draw(() => latencyFigure(latency, statistic));
+  }
+
+  function openCycles({ customdata: [from_number, to_number] }) {
+    location.assign(withQuery(runCyclesUrl(run), { from_number, to_number, sort: "slowest" }));
   }
 
   function draw() {

@@ -1,4 +1,4 @@
-// The newest cycle's best nodes, or its reasons if no node fits.
+// The newest cycle's best nodes, or its reasons if nothing was scored.
 
 import { rejectionsTable } from "../cycle/rejections-panel.js";
 import { scoreColumns, scoreRows } from "../cycle/scores.js";
@@ -23,7 +23,7 @@ export function newestPanel() {
     drawnAt = performance.now();
     const { cycle, scored } = newest;
     const extent = `top ${number(scored.nodes.length)} of ${count(cycle.feasible, "feasible node")}`;
-    note.textContent = `${cycle.feasible ? `${extent}, ` : ""}from ${whose(cycle.source)}`;
+    note.textContent = `${newest.plugins.length ? `${extent}, ` : ""}from ${whose(cycle.source)}`;
     Object.assign(link, { href: cycleUrl(cycle.id), hidden: false, textContent: `Open cycle ${number(cycle.number)}` });
     refill(element.querySelector(".panel-body"), el("p.answer", answer(cycle, scored)), evidence(newest));
     return true;
@@ -33,9 +33,9 @@ export function newestPanel() {
 }
 
 function evidence(top) {
-  const { cycle, scored, rejected } = top;
+  const { cycle, rejected } = top;
   if (cycle.outcome === "incomplete") return emptyState("What is missing", ...cycle.missing);
-  if (scored.nodes.length) {
+  if (top.plugins.length) {
     const isCurrent = ({ node }) => node === (cycle.observed?.node ?? cycle.node);
     return el(
       "div.scores",
@@ -44,5 +44,5 @@ function evidence(top) {
   }
   return rejected.length
     ? rejectionsTable(cycle, rejected, cycleUrl(cycle.id))
-    : emptyState("No node was tried", cycle.message);
+    : emptyState("Nothing was scored", cycle.message);
 }

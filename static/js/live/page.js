@@ -1,6 +1,7 @@
 // A run as it happens. A panel is { element, draw } and a method for each type of message that it wants.
 // Those methods only keep a bounded amount of data. `draw` shows it, and is not called while the page is paused.
 
+import { withQuery } from "../lib/api.js";
 import { button } from "../lib/components.js";
 import { byId, el, fill } from "../lib/dom.js";
 import { pageData } from "../lib/page.js";
@@ -46,6 +47,7 @@ function receive(message) {
 function draw() {
   if (paused || document.hidden) return;
   pauseButton.hidden = !isActive(run);
+  byId("view").classList.toggle("moving", isActive(run));
   for (const panel of stale) {
     if (panel.draw() !== false) stale.delete(panel);
   }
@@ -56,7 +58,8 @@ fill(byId("view"), el("div.live-figures", elements(upper)), elements(lower));
 receive({ type: "run", run });
 draw();
 setInterval(draw, DRAW_INTERVAL);
-follow(
-  () => `/ws/runs/${run.id}${cursor === null ? "" : `?after=${cursor}`}`,
-  Object.fromEntries(MESSAGE_TYPES.map((type) => [type, receive])),
-);
+follow(() => withQuery(`/ws/runs/${run.id}`, { after: cursor }), {
+  ...Object.fromEntries(MESSAGE_TYPES.map((type) => [type, receive])),
+  // Each start of the server replaces the demo.
+  gone: run.source === "demo" ? () => location.assign("/") : null,
+});

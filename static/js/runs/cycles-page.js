@@ -8,6 +8,7 @@ import { byId, fill } from "../lib/dom.js";
 import { dropdown, searchBox } from "../lib/inputs.js";
 import { pageData } from "../lib/page.js";
 import { follow } from "../lib/stream.js";
+import { getParam, setParams } from "../lib/url-state.js";
 import { showRunHeading } from "./heading.js";
 
 const OUTCOME_OPTIONS = [["", "Any outcome"], ...Object.entries(OUTCOMES).map(([key, { label }]) => [key, label])];
@@ -29,8 +30,20 @@ function search() {
   list.show({ ...Object.fromEntries(new URLSearchParams(location.search)), run: run.id });
 }
 
+// A link from a chart narrows the list to a range of cycles.
+function rangeButton() {
+  const [from, to] = [getParam("from_number"), getParam("to_number")];
+  function clear({ currentTarget }) {
+    setParams({ from_number: null, to_number: null });
+    currentTarget.remove();
+    search();
+  }
+  return Boolean(from && to) && button(`Only cycles ${from} to ${to} ×`, clear, { title: "Show all cycles" });
+}
+
 const actions = [
   refresh,
+  rangeButton(),
   searchBox({ param: "pod", label: "Pod (namespace/name)", onChange: search, delay: 300 }),
   searchBox({ param: "node", label: "Node", onChange: search, delay: 300 }),
   dropdown({ param: "outcome", label: "Outcome", options: OUTCOME_OPTIONS, onChange: search }),

@@ -7,7 +7,7 @@ import { copyButton, reporting } from "../lib/feedback.js";
 import { NONE, dateTime, number } from "../lib/format.js";
 import { hasRole } from "../lib/page.js";
 import { follow } from "../lib/stream.js";
-import { table, unseen } from "../lib/table.js";
+import { table } from "../lib/table.js";
 import { runButton, runProgress } from "./actions.js";
 import { setUpUpload } from "./upload.js";
 import { overrideBadge, runAnswer, runUrl, statusBadge } from "./words.js";
@@ -18,14 +18,14 @@ const EXPORT_COMMAND =
 const STREAMED_RUNS = 50;
 
 const COLUMNS = [
-  { title: "Name", kind: "wrap", cell: (run) => el("a", { href: runUrl(run) }, run.name) },
+  { title: "Name", kind: "wrap name", cell: (run) => el("a", { href: runUrl(run) }, run.name) },
   { title: "Status", cell: (run) => el("span.row", statusBadge(run), overrideBadge(run)) },
   { title: "Result", kind: "wrap fill", cell: (run) => runProgress(run) ?? runAnswer(run) },
   { title: "Cycles", kind: "number", cell: (run) => number(run.cycles) },
   { title: "Release", cell: (run) => run.release || NONE },
   { title: "Created", kind: "time", cell: (run) => dateTime(run.created_at) },
   { title: "By", cell: (run) => run.created_by || NONE },
-  { title: unseen("Actions"), kind: "number", cell: (run) => runButton(run, { onDeleted: forget }) },
+  { title: "Actions", unseen: true, kind: "number", cell: (run) => runButton(run, { onDeleted: forget }) },
 ];
 
 let newest = [];

@@ -54,12 +54,14 @@ function arrivals({ queue }) {
   return `Pods are scheduled as they arrive; ${pending}.`;
 }
 
-function podTally({ scheduled, unschedulable = 0, incomplete = 0, error = 0 }) {
-  const total = scheduled + unschedulable + incomplete + error;
+function podTally({ scheduled, unschedulable = 0, incomplete = 0, errors = 0, gated = 0, other_schedulers = 0 }) {
+  const total = scheduled + unschedulable + incomplete + errors + gated + other_schedulers;
   const rest = [
     unschedulable && `${count(unschedulable, "fits", "fit")} nowhere`,
     incomplete && `${number(incomplete)} can’t be decided from this input`,
-    error && `${number(error)} failed`,
+    errors && `${number(errors)} failed`,
+    gated && `${count(gated, "is", "are")} gated`,
+    other_schedulers && `${count(other_schedulers, "is", "are")} for another scheduler`,
   ].filter(Boolean);
   if (!rest.length) return total === 1 ? "The one pod found a node." : `All ${count(total, "pod")} found a node.`;
   return `${number(scheduled)} of ${count(total, "pod")} found a node; ${list(rest)}.`;

@@ -1,0 +1,74 @@
+"""Chromium, and the steps that many of its tests take."""
+
+import contextlib
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import ROOT, program
+
+SAMPLE = ROOT / "tests" / "samples" / "get.yaml"
+LAPTOP = {"width": 1440, "height": 900}
+PATIENCE_MS = 30_000
+_OFFLINE_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+_sessions = {}  # by server's token, since a sign-in link works once
+
+
+@contextlib.contextmanager
+def chromium():
+    executable = program("chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=executable, args=_OFFLINE_FLAGS)
+        with contextlib.closing(browser):
+            yield browser
+
+
+class Visitor:
+    """One browser profile, which notes every script error and every breach of the content security policy."""
+
+    def __init__(self, browser):
+        self.errors = []
+        self.context = browser.new_context(viewport=LAPTOP, permissions=["clipboard-read", "clipboard-write"])
+        self.context.on("weberror", lambda event: self.errors.append(event.error.stack))
+        self.context.on("console", self._note_policy_breach)
+
+    def visit(self, server, path="/"):
+        if server.token not in _sessions:
+            self.context.request.get(server.sign_in_link)
+            _sessions[server.token] = self.context.cookies()
+        self.context.add_cookies(_sessions[server.token])
+        page = self.context.new_page()
+        page.goto(server.url + path)
+        return page
+
+    def close(self):
+        self.context.close()
+
+    def _note_policy_breach(self, message):
+        if "Content Security Policy" in message.text:
+            self.errors.append(message.text)
+
+
+def upload(page, *files, name=""):
+    """Start a run from the page of runs."""
+    page.get_by_role("button", name="New run").click()
+    page.get_by_label("Cluster files").set_input_files(files)
+    page.get_by_label("Name", exact=True).fill(name)
+    page.get_by_role("button", name="Start the run").click()
+
+
+def enter(field, value):
+    field.fill(str(value))
+    field.press("Enter")
+
+
+def column(page, key):
+    """The cells of one column of the grid, from the top."""
+    return page.locator(f'.tabulator-cell[tabulator-field="{key}"]')

@@ -1,0 +1,108 @@
+"""A cycle's page, for each outcome, on a cluster small enough to work out by hand."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.support import column
+from tests.support.objects import node, pod, running, write_list
+from tests.support.processes import wait_for
+from tests.support.server import Server
+
+MARKUP = "<img src=x>"
+CLAIM = {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}
+WEB, BATCH = {"pool": "web"}, {"pool": "batch"}
+CLUSTER = [
+    node("web-2", cpu="2", memory="2Gi", labels=WEB),
+    node("web-10", cpu="10", memory="10Gi", labels=WEB),
+    node(MARKUP, unschedulable=True),
+    node("batch-1", cpu="4", labels=BATCH),
+    node("batch-2", cpu="4", labels=BATCH),
+    running(pod("cheap", cpu="4", priority=1), on="batch-1"),
+    running(pod("dear", cpu="4", priority=5), on="batch-2"),
+    pod("urgent", cpu="3", priority=100, nodeSelector=BATCH),
+    pod("web", cpu="1", memory="1Gi", nodeSelector=WEB),
+    pod("huge", cpu="100"),
+    pod("stateful", volumes=[CLAIM]),
+]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cycle")
+    with Server(folder, write_list(folder / "cluster.json", CLUSTER)) as server:
+        wait_for(lambda: server.api("/api/runs")["items"][0]["status"] == "finished", "the run to finish")
+        yield server
+
+
+@pytest.fixture
+def first_attempt(server, visit):
+    def open_page(name):
+        cycle = server.api(f"/api/cycles?pod=default/{name}&sort=oldest")["items"][0]
+        return visit(server, f"/cycles/{cycle['id']}")
+
+    return open_page
+
+
+def test_a_placed_pod_leads_with_its_margin(first_attempt):
+    # Least allocated: 90% of web-10 stays free, and 50% of web-2. Both stay perfectly balanced.
+    page = first_attempt("web")
+    answer = "default/web goes to web-10, 40 points ahead of web-2, mostly from NodeResourcesFit."
+    expect(page.locator("h1")).to_have_text(answer)
+    expect(column(page, "score.NodeResourcesFit")).to_have_text(["90", "50"])
+    expect(page.locator("#timings")).to_contain_text("from schedscope’s engine")
+
+    page.get_by_role("button", name="Copy as Markdown").click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied.startswith(answer)
+    assert "| 0 | default/web | web-10 |" in copied
+
+
+def test_sort_columns_search_and_tab_survive_a_reload(first_attempt):
+    page = first_attempt("web")
+    page.get_by_role("button", name="Node", exact=True).press("Enter")
+    page.get_by_text("Columns").click()
+    page.get_by_role("checkbox", name="NodeResourcesFit").uncheck()
+    page.reload()
+    expect(column(page, "node")).to_contain_text(["web-2", "web-10"])
+    expect(column(page, "score.NodeResourcesFit")).to_have_count(0)
+
+    page.keyboard.press("/")
+    page.keyboard.type("batch")
+    page.get_by_role("button", name="Rejected 2").click()
+    page.reload()
+    expect(column(page, "node")).to_have_text(["batch-1", "batch-2"])
+
+
+def test_a_refused_pod_shows_each_nodes_reason_as_text(first_attempt):
+    page = first_attempt("huge")
+    expect(page.locator("h1")).to_contain_text("default/huge fits on no node")
+    expect(page.locator("#rejections").get_by_role("row", name="Insufficient cpu")).to_contain_text("4")
+    page.get_by_role("link", name="node(s) were unschedulable").click()
+    expect(column(page, "node")).to_have_text([MARKUP])
+    expect(column(page, "preemption")).to_have_text(["No"])
+
+
+def test_a_preemption_shows_its_victims_its_rivals_and_the_next_attempt(first_attempt):
+    page = first_attempt("urgent")
+    expect(page.locator("h1")).to_contain_text("evicts 1 pod from batch-1")
+    expect(page.locator("#victims tbody tr")).to_contain_text(["default/cheap"])
+    expect(page.locator("#candidates tbody tr")).to_contain_text(["batch-1", "batch-2"])
+    expect(page.locator("#candidates header")).to_contain_text("priority")
+    page.locator("#attempts").get_by_role("link", name="Attempt 2").click()
+    expect(page.locator("h1")).to_contain_text("default/urgent goes to batch-1")
+
+
+def test_an_incomplete_cycle_claims_no_node(first_attempt):
+    page = first_attempt("stateful")
+    expect(page.locator("h1")).to_have_text("default/stateful can’t be decided from this input.")
+    expect(page.locator(".page-head .notice")).to_contain_text("PersistentVolumeClaim")
+    expect(page.get_by_text("chosen")).to_have_count(0)
+
+
+def test_a_figure_on_the_overview_leads_to_its_cycles(server, visit):
+    page = visit(server)
+    page.locator("#outcomes dl > div").filter(has_text="Incomplete").get_by_role("link").click()
+    expect(page.get_by_label("Outcome")).to_have_value("incomplete")
+    expect(page.locator("tbody tr")).to_contain_text(["default/stateful"])
+    expect(page.locator("tbody")).not_to_contain_text("default/web")

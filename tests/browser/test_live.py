@@ -1,0 +1,54 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.support import enter
+from tests.support.server import Server
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("demo"), "--demo") as server:
+        yield server
+
+
+def test_a_paused_feed_holds_still_while_the_run_goes_on(demo, visit):
+    page = visit(demo)
+    top_row = page.locator("#feed tbody tr").first
+    expect(top_row).to_be_visible()
+    page.keyboard.press("p")
+    shown = top_row.text_content()
+
+    other_row = visit(demo).locator("#feed tbody tr").first
+    expect(other_row).not_to_have_text(other_row.text_content())
+    expect(top_row).to_have_text(shown)
+
+    page.get_by_role("button", name="Resume").click()
+    expect(top_row).not_to_have_text(shown)
+
+
+def test_the_chart_of_plugins_is_in_the_address(demo, visit):
+    page = visit(demo)
+    page.get_by_label("What to chart").select_option("p99 by plugin")
+    page.reload()
+    expect(page.locator("#latency .legend")).to_contain_text("NodeResourcesFit")
+    expect(page.locator("#latency")).to_contain_text("from schedscope’s engine")
+
+
+def test_a_value_out_of_range_is_refused_and_put_back(demo, visit):
+    page = visit(demo, "/controls")
+    enter(page.get_by_label("Cycles to time"), 101)
+    expect(page.get_by_text("Not saved")).to_be_visible()
+    expect(page.get_by_label("Cycles to time")).to_have_value("100")
+
+
+def test_a_page_says_when_it_is_disconnected_and_comes_back_with_the_server(demo, visit):
+    page = visit(demo)
+    top_row = page.locator("#feed tbody tr").first
+    expect(top_row).to_be_visible()
+    demo.web.stop()
+    expect(page.get_by_text("Disconnected.")).to_be_visible()
+    shown = top_row.text_content()
+
+    demo.web.start()
+    expect(page.get_by_text("Disconnected.")).to_be_hidden()
+    expect(top_row).not_to_have_text(shown)

@@ -1,0 +1,63 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.support import upload
+from tests.support.objects import node, pod, running, write_list
+from tests.support.server import Server
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("runs"), "--demo") as server:
+        yield server
+
+
+def test_a_bad_upload_is_explained_and_the_form_keeps_its_values(server, visit, tmp_path):
+    page = visit(server, "/runs")
+    upload(page, write_list(tmp_path / "bad.json", [node("a", cpu="lots")]), name="typo")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("bad.json")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("typo")
+
+
+def test_a_snapshot_with_nothing_pending_shows_todays_view(server, visit, tmp_path):
+    items = [node("small", cpu="2"), node("large", cpu="64"), running(pod("web", cpu="1"), on="small")]
+    page = visit(server, "/runs")
+    upload(page, write_list(tmp_path / "quiet.json", items))
+    expect(page.locator("h1")).to_have_text("Nothing is pending, so this is today’s view of 1 running pod.")
+    page.locator("#feed").get_by_role("link", name="default/web").click()
+    expect(page.locator("h1")).to_contain_text("default/web runs on small, which ranks 2 of 2 today")
+    expect(page.get_by_text("This is today’s view, not the original decision.")).to_be_visible()
+
+
+def test_markup_in_a_name_stays_text_until_its_run_is_deleted(server, visit, tmp_path):
+    name = "<img src=x></script><b>bold"
+    page = visit(server, "/runs")
+    upload(page, write_list(tmp_path / "one.json", [node("a"), pod("web")]), name=name)
+    expect(page.locator("h1")).to_have_text("The one pod found a node.")
+    expect(page.get_by_label("Breadcrumbs")).to_contain_text(name)
+
+    runs = visit(server, "/runs")
+    runs.get_by_role("button", name=f"Delete {name}").click()
+    expect(runs.get_by_role("dialog")).to_contain_text(name)
+    runs.get_by_role("button", name="Delete the run").click()
+    expect(runs.get_by_role("link", name=name)).to_be_hidden()
+    expect(page.locator("h1")).to_have_text("Nothing is here")
+
+
+def test_the_demo_is_listed_apart_and_can_be_cancelled(server, visit):
+    page = visit(server, "/runs")
+    demo = page.get_by_role("region", name="Demo")
+    demo.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Cancel the run").click()
+    expect(demo).to_contain_text("Cancelled")
+    expect(page.get_by_role("region", name="Your runs")).not_to_contain_text("Cancelled")
+
+
+def test_a_stranger_is_asked_to_sign_in(server, browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{server.url}/runs")
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill("admin")
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_role("alert")).to_contain_text("correct username and password")
