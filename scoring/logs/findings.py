@@ -50,7 +50,7 @@ class Observer:
             self._adopt(_parse_configuration(entry.config))
 
     def see_record(self, record: Record) -> None:
-        self.tally.count(record.cycle)
+        self.tally.number(record.cycle)
         self._has_scores |= bool(record.nodes.plugins)
         self._unscored += record.cycle.feasible > 1 and not record.nodes.plugins
 

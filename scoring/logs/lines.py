@@ -1,17 +1,20 @@
 """From a log's bytes to the lines that the scheduler wrote, without what a runtime or kubectl put around them."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
 
 import msgspec
 
-LONGEST_LINE = 16 * 2**20  # characters; the rest of a longer line is dropped
+LONGEST_LINE = 2**22  # characters; a longer line loses its middle
+_CHUNK = 2**18
 
 Line = tuple[str, str, str]
 """The container that wrote it and the RFC 3339 time that its wrapper gives (either may be empty), then its text."""
 
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _WRAPPER = re.compile(
     r"(?:\[(pod/[^\] ]+)\] )?"  # kubectl logs --prefix
     r"(?:(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d))(?: |$)"  # kubectl logs --timestamps, or a CRI file…
@@ -27,18 +30,37 @@ class _DockerLine(msgspec.Struct, gc=False):
 _decode_docker = msgspec.json.Decoder(_DockerLine).decode
 
 
+def decoded(file: io.BufferedReader) -> Iterator[str]:
+    """The text in chunks with `\\n` line ends. Unlike a text file's `read`, it hands on what a pipe has at once."""
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(file.peek()))(errors="replace")
+    newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
+    while chunk := file.read1(_CHUNK):
+        yield newlines.decode(chunk)
+    yield newlines.decode(b"", final=True)
+
+
 class LineSplitter:
-    """Takes a file in chunks that may end anywhere, even within a character."""
+    """Takes text in chunks that may end anywhere."""
 
-    def __init__(self, first_chunk: bytes) -> None:
-        self._decoder = codecs.getincrementaldecoder(json.detect_encoding(first_chunk))(errors="replace")
-        self.rest = ""  # what follows the last line break
+    def __init__(self) -> None:
+        self._rest = ""  # what follows the last line break
 
-    def split(self, chunk: bytes) -> list[str]:
-        lines = self._decoder.decode(chunk).replace("\r", "").split("\n")
-        lines[0] = (self.rest + lines[0])[:LONGEST_LINE]
-        self.rest = lines.pop()
-        return lines
+    def split(self, chunk: str) -> list[str]:
+        whole, line_break, rest = chunk.rpartition("\n")
+        if not line_break:
+            if len(self._rest) < LONGEST_LINE:
+                self._rest += rest
+            return []
+        whole, self._rest = self._rest + whole, rest
+        return _tidied(whole).split("\n")
+
+    def last_line(self) -> str:
+        return _tidied(self._rest)
+
+
+def _tidied(text: str) -> str:
+    """Without what `grep --color`, a web page or a file truncated in place has added."""
+    return _COLOUR.sub("", text).replace("\N{NO-BREAK SPACE}", " ").replace("\0", "")
 
 
 class Unwrapper:
@@ -58,11 +80,11 @@ class Unwrapper:
                 container, time, tag = wrapper.groups("")
                 text, is_partial = line[wrapper.end() :], tag == "P"
             else:
-                yield "", "", line
+                yield "", "", line.rstrip()
                 continue
 
             if is_partial:
                 self._partial = (self._partial + text)[:LONGEST_LINE]
             else:
-                yield container, time, self._partial + text
+                yield container, time, (self._partial + text).rstrip()
                 self._partial = ""

@@ -16,7 +16,7 @@ from scoring.logs.entries import Entry, name_of
 from scoring.logs.findings import SCORE_FLAGS, Findings, Observer
 from scoring.logs.fingerprint import EarlierFiles
 from scoring.logs.klog import LogParser
-from scoring.logs.lines import LineSplitter, Unwrapper
+from scoring.logs.lines import LineSplitter, Unwrapper, decoded
 from scoring.logs.results import ResultBuilder
 from scoring.logs.tracker import Tracker
 from scoring.readers.documents import TOO_DEEP, parse_documents
@@ -25,7 +25,6 @@ from scoring.readers.pieces import cut_into_pieces
 from scoring.readers.streams import Stream
 from scoring.record.cycle import Record
 
-_CHUNK = 2**18
 _LARGEST_SIMULATOR_FILE = 2**30
 _SPOOL_IN_MEMORY = 2**23
 _SIMULATOR_BATCH = 200
@@ -85,24 +84,22 @@ class _Reader:
     def read(self, stream: Stream, has_paused: Callable[[], bool]) -> Iterator[Batch]:
         self._earlier_files.next_file()
         self._tracker.in_step = False
-        splitter, unwrapper, parser = LineSplitter(stream.file.peek()), Unwrapper(), LogParser()
+        splitter, unwrapper, parser = LineSplitter(), Unwrapper(), LogParser()
         # The simulator's annotations may come late in a file, so it is kept for as long as it doesn't look like a log.
         with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
             is_log = is_annotated = False
-            while chunk := stream.file.read1(_CHUNK):
-                lines = splitter.split(chunk)
-                is_log |= self._dispatch(parser.entries(unwrapper.unwrap(lines)))
+            for text in decoded(stream.file):
+                is_log |= self._dispatch(parser.entries(unwrapper.unwrap(splitter.split(text))))
                 if not is_log and spool.tell() <= _LARGEST_SIMULATOR_FILE:
-                    spool.write(chunk)
-                    is_annotated = is_annotated or any(simulator.MARKER in line for line in [*lines, splitter.rest])
+                    spool.write(text.encode())
+                    is_annotated |= simulator.MARKER in text
                 yield self._batch()
                 if has_paused():
                     self._tracker.pause()
                     yield self._batch()
-            last_line = parser.entries(unwrapper.unwrap([splitter.rest]))
-            is_log |= self._dispatch(
-                msgspec.structs.replace(entry, unterminated=bool(entry.stamp)) for entry in last_line
-            )
+            for entry in parser.entries(unwrapper.unwrap([splitter.last_line()])):
+                entry.unterminated = bool(entry.stamp)  # JSON that parses is whole
+                is_log |= self._dispatch([entry])
             if is_annotated and not is_log:
                 yield from self._read_annotations(stream, spool)
 

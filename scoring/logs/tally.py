@@ -2,7 +2,7 @@
 
 from collections import Counter, OrderedDict
 
-from scoring.record.cycle import Cycle, Outcome
+from scoring.record.cycle import Cycle
 
 _MOST_WAITING_PODS = 100_000  # a log doesn't say when a pod is deleted, so the longest silent are forgotten
 
@@ -10,22 +10,27 @@ _MOST_WAITING_PODS = 100_000  # a log doesn't say when a pod is deleted, so the 
 class Tally:
     def __init__(self) -> None:
         self.cycles = 0
-        self._pods: Counter[Outcome] = Counter()
-        self._waiting: OrderedDict[str, tuple[int, Outcome]] = OrderedDict()  # each one's last attempt and outcome
+        self._pods: Counter[str] = Counter()
+        self._waiting: OrderedDict[str, tuple[int, str]] = OrderedDict()  # each one's last attempt and outcome
 
-    def count(self, cycle: Cycle) -> None:
-        """Also gives the cycle its number and attempt."""
+    def number(self, cycle: Cycle) -> None:
+        """Count the cycle, and give it its number and attempt."""
+        cycle.attempt = self.count(cycle.pod, cycle.outcome)
+        cycle.number = self.cycles
+
+    def count(self, pod: str, outcome: str) -> int:
+        """Returns which of the pod's attempts this is."""
         attempts = 0
-        if cycle.pod in self._waiting:
-            attempts, outcome = self._waiting.pop(cycle.pod)
-            self._pods[outcome] -= 1
+        if pod in self._waiting:
+            attempts, last_outcome = self._waiting.pop(pod)
+            self._pods[last_outcome] -= 1
         self.cycles += 1
-        self._pods[cycle.outcome] += 1
-        cycle.number, cycle.attempt = self.cycles, attempts + 1
-        if not (cycle.node or (cycle.observed and cycle.observed.node)):
-            self._waiting[cycle.pod] = cycle.attempt, cycle.outcome
+        self._pods[outcome] += 1
+        if outcome != "scheduled":
+            self._waiting[pod] = attempts + 1, outcome
             if len(self._waiting) > _MOST_WAITING_PODS:
                 self._waiting.popitem(last=False)
+        return attempts + 1
 
     def summary(self) -> dict[str, int]:
         """With the keys of `Scheduler.summary`."""

@@ -49,6 +49,10 @@ WRAPPERS = {
     "timestamps": lambda line, _: f"{TIME} {line}\n",
     "prefix": lambda line, _: f"[pod/kube-scheduler-a/kube-scheduler] {line}\n",
     "both": lambda line, _: f"[pod/kube-scheduler-a/kube-scheduler] {TIME} {line}\n",
+    "cr": lambda line, _: f"{line}\r",
+    "trailing spaces": lambda line, _: f"{line}  \n",
+    "grep --color": lambda line, _: line.replace("pod", "\x1b[01;31m\x1b[Kpod\x1b[m\x1b[K") + "\n",
+    "from a web page": lambda line, _: line.replace("  ", " \N{NO-BREAK SPACE}") + "\n",
     "crlf": lambda line, _: f"{line}\r\n",
 }
 LOGS = {

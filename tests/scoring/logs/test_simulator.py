@@ -83,3 +83,8 @@ def test_a_pod_that_was_scored_but_not_bound(changes, outcome):
 def test_a_damaged_annotation_is_named():
     with pytest.raises(InputError, match=r"scheduler\.log: Pod 'p': the annotation finalscore-result is damaged"):
         read(json.dumps(pod(PLACED | {"finalscore-result": {"n1": {"Mine": "high"}}})))
+
+
+def test_an_export_on_one_very_long_line():
+    export = {"nodes": [{"metadata": {"name": "n1", "labels": {"a": "x" * 5_000_000}}}], "pods": [pod(PLACED)]}
+    assert outcomes(read(json.dumps(export))) == [("a/p", "scheduled", "n2")]

@@ -1,0 +1,60 @@
+"""Finds the stored copy of a logged cycle, and replaces one that was cut off."""
+
+from collections.abc import Collection, Iterable
+
+import msgspec
+from django.db import transaction
+
+from dashboard.history import ids
+from dashboard.history.models import CycleRow, StoredRoster
+from dashboard.history.pruning import delete_cycles
+from dashboard.history.writing import CycleBatch
+from dashboard.latency.writing import add_to_rollups
+from dashboard.runs.models import Run
+from scoring import packing
+from scoring.logs import fingerprint
+from scoring.record.cycle import Cycle, Record
+from scoring.record.nodes import Roster
+
+_IMPORTED = CycleRow.objects.exclude(fingerprint="")  # the index's own condition, so that it is used
+
+
+def find(fingerprints: Collection[str]) -> dict[str, int]:
+    """The ids of those that are stored."""
+    return _not_being_deleted(_IMPORTED.filter(fingerprint__in=fingerprints).values_list("fingerprint", "pk"))
+
+
+def find_by_opening(cycle: Cycle) -> int | None:
+    """The whole copy of a cycle whose end is cut off."""
+    rows = _IMPORTED.filter(pod=cycle.pod).values_list("at", "pk")
+    return _not_being_deleted((fingerprint.of_opening(cycle.pod, at), pk) for at, pk in rows).get(cycle.fingerprint)
+
+
+def _not_being_deleted(matches: Iterable[tuple[str, int]]) -> dict[str, int]:
+    if not (matches := list(matches)):
+        return {}
+    runs = Run.objects.visible().filter(pk__in={ids.run_of(cycle_id) for _, cycle_id in matches})
+    visible = set(runs.values_list("pk", flat=True))
+    return {key: cycle_id for key, cycle_id in matches if ids.run_of(cycle_id) in visible}
+
+
+def replace(cycle_id: int, stored: Cycle, fuller: Record) -> None:
+    """It keeps its id, so links to it still work."""
+    run_id = ids.run_of(cycle_id)
+    cycle = msgspec.structs.replace(fuller.cycle, number=stored.number, attempt=stored.attempt)
+    # Later cycles may use the roster that is stored under this id, so the new one goes at the far end of the run's ids.
+    roster_id = ids.cycle_id(run_id, ids.PER_RUN - stored.number)
+    batch = _BatchOnStoredRoster(run_id, fuller.nodes.roster, roster_id)
+    batch.add(Record(cycle, fuller.nodes))
+    with transaction.atomic():
+        StoredRoster.objects.update_or_create(pk=roster_id, defaults={"data": packing.pack(fuller.nodes.roster)})
+        delete_cycles(cycle_id, cycle_id)
+        batch.insert()
+        if stored.timings is None:
+            add_to_rollups(run_id, [cycle])
+
+
+class _BatchOnStoredRoster(CycleBatch):
+    def __init__(self, run_id: int, roster: Roster, roster_id: int) -> None:
+        super().__init__(run_id)
+        self._roster, self._roster_id = roster, roster_id
