@@ -13,6 +13,9 @@ _MODULES = {
     "schedule": "schedule",
     "explain": "explain",
     "import": "import_logs",
+    "compare": "compare",
+    "tune": "tune",
+    "capacity": "capacity",
 }
 
 

@@ -17,7 +17,7 @@ from scoring.objects.pod import DEFAULT_SCHEDULER, Pod
 
 @dataclasses.dataclass(frozen=True)
 class RunOptions:
-    config: Path | None
+    configs: tuple[Path, ...]
     kubernetes_version: str | None
     seed: int
     debug_scores: int
@@ -25,6 +25,15 @@ class RunOptions:
     namespace: str | None
     without_plugin: tuple[str, ...]
     map_scheduler: tuple[str, ...]
+
+    @property
+    def config(self) -> Path | None:
+        if len(self.configs) > 1:
+            raise click.UsageError("Give --config once. To set configurations side by side, use `schedscope compare`.")
+        return self.configs[0] if self.configs else None
+
+    def with_configs(self, configs: tuple[Path, ...]) -> "RunOptions":
+        return dataclasses.replace(self, configs=configs)
 
     @property
     def options(self) -> scoring.Options:
@@ -38,6 +47,8 @@ class RunOptions:
 
     def read(self, files: Sequence[str], *, expand: bool = True) -> scoring.Inputs:
         """`--config` wins over a configuration among the files."""
+        if not files:
+            raise click.UsageError("Give at least one FILE.")
         inputs = readers.read_inputs(files, namespace=self.namespace, expand=expand)
         if self.config:
             inputs.configuration = readers.read_configuration(str(self.config))
@@ -60,7 +71,11 @@ class RunOptions:
 
 _OPTIONS = (
     click.option(
-        "--config", type=click.Path(path_type=Path), help="A KubeSchedulerConfiguration, bare or in a ConfigMap."
+        "--config",
+        "configs",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        help="A KubeSchedulerConfiguration, bare or in a ConfigMap.",
     ),
     click.option(
         "--kubernetes-version", metavar="V", help="The release to model.  [default: the newest kubelet's, or 1.34]"

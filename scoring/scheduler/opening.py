@@ -1,25 +1,27 @@
 """The state in which a run starts, and what its user should be told about it."""
 
-import math
 from collections.abc import Iterable, Sequence
 
 from scoring.cluster.pods import PodInfo
 from scoring.errors import InputError
 from scoring.inputs import Inputs
+from scoring.objects.koordinator import NodeMetric
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
+from scoring.plugins.koordinator.profile import with_ready_profile
 from scoring.release import choose_version
 from scoring.scheduler.options import Options
 from scoring.scheduler.state import Checkpoint, Plan, State
 
 _NAMES_SHOWN = 5
-_TODAYS_VIEW = (
+TODAYS_VIEW = (
     "Nothing is pending, so each running pod was scored against the cluster without it. "
     "This is today's view, not the original decision."
 )
 
 
 def opening_state(inputs: Inputs, options: Options, replay: Sequence[Pod] | None, server_version: str | None) -> State:
+    inputs = with_ready_profile(inputs, options.scheduler_aliases, replay or ())
     # kube-scheduler lists the nodes by name when it starts, and that order decides which ones a sample holds.
     nodes = sorted((item for item in inputs.objects if isinstance(item, Node)), key=lambda node: node.metadata.name)
     objects = [*nodes, *(item for item in inputs.objects if not isinstance(item, Node))]
@@ -33,7 +35,9 @@ def opening_state(inputs: Inputs, options: Options, replay: Sequence[Pod] | None
     for recorded in plan.replay:
         state.require_profile(recorded)
 
-    pending = sorted((pod for pod in state.cluster.pods.values() if not pod.node), key=_creation_time)
+    pending = sorted(
+        (pod for pod in state.cluster.pods.values() if not pod.node), key=lambda pod: pod.pod.metadata.created
+    )
     for pod in pending:
         state.enqueue(pod)
     if options.mode is None and mode == "pending" and all(pod.identity.terminating for pod in pending):
@@ -53,15 +57,11 @@ def unclaimed_pods(state: State) -> dict[str, list[str]]:
     return unclaimed
 
 
-def _creation_time(pod: PodInfo) -> float:
-    """A pod made from a manifest has none, and is the newest."""
-    created = pod.pod.metadata.creation_timestamp
-    return created.timestamp() if created else math.inf
-
-
 def _time_taken(inputs: Inputs) -> float:
-    """The time of the snapshot, as far as it can be told: that of its newest object."""
-    newest = max(filter(None, (item.metadata.creation_timestamp for item in inputs.objects)), default=None)
+    """The time of the snapshot, as far as it can be told: that of its newest object or usage report."""
+    times = [item.metadata.creation_timestamp for item in inputs.objects]
+    times += [item.status.update_time for item in inputs.objects if isinstance(item, NodeMetric)]
+    newest = max(filter(None, times), default=None)
     return newest.timestamp() if newest else 0.0
 
 
@@ -81,7 +81,7 @@ def _can_review(state: State, pod: PodInfo) -> bool:
 def _notes_on_input(state: State) -> Iterable[str]:
     cluster, first_profile = state.cluster, next(iter(state.configuration.profiles))
     if state.plan.mode == "review" and state.plan.review:
-        yield _TODAYS_VIEW
+        yield TODAYS_VIEW
     if not cluster.nodes.size and state.plan.mode in ("pending", "review"):
         yield "The input has no nodes. Add them: kubectl get nodes -o yaml"
     if absent := [kind for kind in _relevant_kinds(state) if kind not in cluster.kinds]:

@@ -1,0 +1,93 @@
+"""How many more of a pod fit, and what runs out first."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from scoring.errors import InputError
+from scoring.objects.pod import Pod
+from scoring.record.cycle import Record
+from scoring.scheduler.scheduler import Scheduler
+from scoring.whatif import copies
+
+MOST_COPIES = 100_000
+
+_COPIES_BETWEEN_REPORTS = 200
+
+
+class Limit(msgspec.Struct):
+    reason: str
+    nodes: int
+
+
+class Capacity(msgspec.Struct):
+    pod: str
+    copies: int
+    is_exact: bool  # False if counting stopped at the limit, or at a cycle that gave no verdict
+    runs_out: list[Limit]  # on the nodes that took a copy, or that are merely full; commonest first
+    never_fits: list[Limit]  # on the other nodes
+    by_node: dict[str, int]
+    message: str  # why counting stopped
+
+    @property
+    def sentence(self) -> str:
+        if not self.is_exact:
+            return f"At least {self.copies:,} more of {self.pod} fit. {self.message}"
+        if not self.copies:
+            return f"No more of {self.pod} fit. {self.message}"
+        count = f"{self.copies:,} more of {self.pod} {'fits' if self.copies == 1 else 'fit'}"
+        nodes = f"{len(self.by_node):,} node{'s' * (len(self.by_node) != 1)}"
+        return f"{count}, on {nodes}. What runs out first: {self.runs_out[0].reason}."
+
+
+def find_pod(scheduler: Scheduler, key: str) -> Pod:
+    pod = scheduler.cluster.all(Pod).get(key if "/" in key else f"default/{key}")
+    if pod is None:
+        raise InputError(f"There is no pod {key} in the input. Name it as NAMESPACE/NAME")
+    return pod
+
+
+def count_copies(
+    scheduler: Scheduler, model: Pod, limit: int = MOST_COPIES, on_progress: Callable[[], None] = lambda: None
+) -> Capacity:
+    """Schedule the other pending pods, then copies one by one until one is refused. No copy evicts anything.
+
+    The scheduler must be in `pending` mode, and is used up. A model that is pending itself is the first copy.
+    """
+    scheduler.state.require_profile(model)
+    if not model.spec.node_name:
+        scheduler.delete(model)
+    for _ in scheduler.cycles():
+        pass
+    polite = replace(model, spec=replace(model.spec, preemption_policy="Never", scheduling_gates=()))
+    by_node: Counter[str] = Counter()
+    for placed, item in enumerate(copies.replicas(scheduler.cluster, polite, limit)):
+        scheduler.put(item)
+        if isinstance(item, Pod):
+            *_, record = (each for each in scheduler.cycles() if each.cycle.pod == item.key)
+            if record.cycle.node is None:
+                return _stopped_by(record, model, by_node)
+            by_node[record.cycle.node] += 1
+        if placed % _COPIES_BETWEEN_REPORTS == 0:
+            on_progress()
+    return Capacity(model.key, limit, False, [], [], dict(by_node.most_common()), "Counting stopped there.")
+
+
+def _stopped_by(record: Record, model: Pod, by_node: Counter[str]) -> Capacity:
+    cycle, nodes = record
+    took_one = np.array([name in by_node for name in nodes.roster], np.bool_)
+    runs_out: Counter[str] = Counter()
+    never_fits: Counter[str] = Counter()
+    for failure in nodes.failures():
+        could_fit = failure.nodes & took_one if failure.unresolvable else failure.nodes
+        runs_out[failure.reason] += int(could_fit.sum())
+        never_fits[failure.reason] += int((failure.nodes & ~could_fit).sum())
+    limits = ([Limit(*item) for item in (+counts).most_common()] for counts in (runs_out, never_fits))
+    message = " ".join(cycle.missing) or (cycle.message or "").partition(". ")[0].rstrip(".") + "."
+    is_exact = cycle.outcome == "unschedulable"
+    return Capacity(
+        model.key, by_node.total(), is_exact, next(limits), next(limits), dict(by_node.most_common()), message
+    )

@@ -1,0 +1,144 @@
+"""Changes to a cluster that a what-if can start from."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import msgspec
+from msgspec.structs import replace
+
+from scoring.cluster.cluster import Cluster, on_node
+from scoring.errors import InputError
+from scoring.objects.node import BETA_ZONE, HOSTNAME, ZONE, Node
+from scoring.objects.pod import Pod
+from scoring.objects.storage import CSINode
+from scoring.plugins.basics import CORDON
+from scoring.whatif import copies
+
+MOST_NODES_ADDED = 10_000
+MOST_REPLICAS = 150_000
+
+
+class _Edit(msgspec.Struct, frozen=True, tag_field="edit", forbid_unknown_fields=True):
+    def apply(self, cluster: Cluster) -> None:
+        raise NotImplementedError
+
+    def updated(self, node: Node) -> Node | None:
+        """What becomes of a node that arrives or changes later on. None if it is lost."""
+        return node
+
+
+class Drain(_Edit, frozen=True, tag="drain"):
+    nodes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"drain {', '.join(self.nodes)}"
+
+    def apply(self, cluster: Cluster) -> None:
+        for name in self.nodes:
+            cluster.put(self.updated(_find_node(cluster, name)))
+            _displace(cluster, name)
+
+    def updated(self, node: Node) -> Node:
+        return replace(node, spec=replace(node.spec, unschedulable=True)) if node.key in self.nodes else node
+
+
+class LoseZone(_Edit, frozen=True, tag="lose-zone"):
+    zone: str
+
+    def __str__(self) -> str:
+        return f"lose zone {self.zone}"
+
+    def apply(self, cluster: Cluster) -> None:
+        nodes = list(cluster.all(Node).values())
+        lost = [node.key for node in nodes if zone_of(node) == self.zone]
+        if not lost:
+            zones = sorted(set(filter(None, map(zone_of, nodes))))
+            raise InputError(f"No node is in zone {self.zone}. The zones are: {', '.join(zones) or 'none'}")
+        for name in lost:
+            _displace(cluster, name)
+            for daemon in list(cluster.residents(name)):
+                cluster.delete(Pod, daemon.key)
+            cluster.delete(Node, name)
+
+    def updated(self, node: Node) -> Node | None:
+        return None if zone_of(node) == self.zone else node
+
+
+class AddNodes(_Edit, frozen=True, tag="add-nodes"):
+    like: str
+    count: Annotated[int, msgspec.Meta(ge=1, le=MOST_NODES_ADDED)]
+
+    def __str__(self) -> str:
+        return f"add {self.count:,} like {self.like}"
+
+    def apply(self, cluster: Cluster) -> None:
+        """A new node has no images yet and is not cordoned, and it runs the same DaemonSet pods."""
+        model, drivers = _find_node(cluster, self.like), cluster.all(CSINode).get(self.like)
+        daemons = [pod.pod for pod in cluster.residents(self.like) if belongs_to_its_node(pod.pod)]
+        spec = replace(
+            model.spec, unschedulable=False, taints=tuple(each for each in model.spec.taints if each != CORDON)
+        )
+        for name in copies.fresh_names(f"{self.like}-new", self.count, taken=cluster.all(Node)):
+            metadata = replace(model.metadata, name=name, labels={**model.metadata.labels, HOSTNAME: name})
+            cluster.put(Node(metadata, spec, replace(model.status, images=())))
+            if drivers:
+                cluster.put(copies.renamed(drivers, name))
+            for daemon in daemons:
+                cluster.put(on_node(copies.renamed(daemon, f"{daemon.metadata.name}-{name}"), name))
+
+
+class Scale(_Edit, frozen=True, tag="scale"):
+    workload: str  # namespace/name or namespace/Kind/name
+    replicas: Annotated[int, msgspec.Meta(ge=0, le=MOST_REPLICAS)]
+
+    def __str__(self) -> str:
+        return f"scale {self.workload} to {self.replicas:,}"
+
+    def apply(self, cluster: Cluster) -> None:
+        """Pending pods are the first to go, then the newest."""
+        pods = sorted(
+            self._pods(cluster.all(Pod).values()), key=lambda pod: (not pod.spec.node_name, pod.metadata.created)
+        )
+        if not pods:
+            raise InputError(f"No pod belongs to {self.workload}. Name a workload like shop/web or shop/Deployment/web")
+        if len({pod.workload for pod in pods}) > 1:
+            raise InputError(
+                f"{self.workload} could be {' or '.join(sorted({pod.workload for pod in pods}))}; add its kind"
+            )
+        for surplus in pods[self.replicas :]:
+            cluster.delete(Pod, surplus.key)
+        for item in copies.replicas(cluster, pods[-1], self.replicas - len(pods)):
+            cluster.put(item)
+
+    def _pods(self, pods: Iterable[Pod]) -> Iterable[Pod]:
+        namespace, _, name = self.workload.partition("/")
+        for pod in pods:
+            is_named = bool(name) and name in (pod.workload, pod.workload.partition("/")[2])
+            if is_named and pod.metadata.namespace == namespace and not pod.metadata.deletion_timestamp:
+                yield pod
+
+
+Edit = Drain | LoseZone | AddNodes | Scale
+
+
+def zone_of(node: Node) -> str | None:
+    return node.metadata.labels.get(ZONE) or node.metadata.labels.get(BETA_ZONE)
+
+
+def belongs_to_its_node(pod: Pod) -> bool:
+    """A DaemonSet's pod or a static one, which could go nowhere else."""
+    owner = pod.metadata.controller
+    return owner is not None and owner.kind in ("DaemonSet", "Node")
+
+
+def _find_node(cluster: Cluster, name: str) -> Node:
+    if name not in cluster.all(Node):
+        raise InputError(f"There is no node {name}")
+    return cluster.all(Node)[name]
+
+
+def _displace(cluster: Cluster, node: str) -> None:
+    """Each pod needs a node again, as though a controller had replaced it."""
+    for pod in list(cluster.residents(node)):
+        if not belongs_to_its_node(pod.pod):
+            cluster.put(copies.pending(pod.pod))

@@ -1,0 +1,136 @@
+"""The pods of a run, with their arrivals and departures, played again under a variant."""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeGuard, TypeVar
+
+from msgspec.structs import replace
+
+from scoring import packing
+from scoring.cluster.cluster import Cluster, on_node
+from scoring.config.configuration import configure
+from scoring.inputs import Inputs
+from scoring.objects.kinds import AnyObject
+from scoring.objects.node import Node
+from scoring.objects.pod import Pod
+from scoring.record.cycle import Record
+from scoring.release import Release, Version, choose_version
+from scoring.scheduler.changes import Advance, Decision, Delete, Put
+from scoring.scheduler.scheduler import Scheduler, unpack_changes
+from scoring.scheduler.state import Checkpoint
+from scoring.whatif import copies
+from scoring.whatif.edits import belongs_to_its_node
+from scoring.whatif.variant import Variant
+
+S = TypeVar("S", bound=Scheduler)
+
+
+@dataclass(frozen=True)
+class History:
+    """A run's earliest checkpoint and the changes that followed it, as the run stored them."""
+
+    checkpoint: bytes
+    batches: Sequence[bytes] = ()
+
+    @cached_property
+    def opening(self) -> Checkpoint:
+        return packing.unpack(self.checkpoint, Checkpoint)
+
+    @property
+    def is_snapshot(self) -> bool:
+        return self.opening.plan.mode in ("pending", "review")
+
+    @cached_property
+    def running(self) -> dict[str, str]:
+        """The node of each pod that had one at the start."""
+        pods = (item for item in self.opening.objects if isinstance(item, Pod))
+        return {pod.key: pod.spec.node_name for pod in pods if pod.spec.node_name}
+
+    def version_of(self, variant: Variant) -> Version:
+        if variant.kubernetes_version is None:
+            return self.opening.plan.version
+        return choose_version(variant.kubernetes_version, server=None, kubelets=())[0]
+
+    def configuration_of(self, variant: Variant) -> dict[str, Any] | None:
+        return self.opening.plan.configuration if variant.configuration is None else variant.configuration
+
+    def needs_a_fresh_start(self, variants: Sequence[Variant]) -> bool:
+        """With nothing pending and nothing displaced, variants differ only if the running pods are placed anew."""
+        return self.opening.plan.mode == "review" and not any(variant.edits for variant in variants)
+
+    def start(self, kind: type[S], variant: Variant, seed: int, *, afresh: bool = False) -> S:
+        """Raises `InputError` if the variant can't apply to this cluster."""
+        plan, objects = self.opening.plan, self.opening.objects
+        if afresh:
+            profiles = configure(plan.configuration, Release.of(plan.version), plan.options.without_plugins).profiles
+            ours = {*profiles, *plan.options.scheduler_aliases}
+            objects = [copies.pending(item) if _can_start_anew(item, ours) else item for item in objects]
+        if variant.edits:
+            cluster = Cluster(Release.of(plan.version), objects)
+            for edit in variant.edits:
+                edit.apply(cluster)
+            objects = cluster.snapshot()
+        options = replace(
+            plan.options,
+            seed=seed,
+            kubernetes_version=".".join(map(str, self.version_of(variant))),
+            mode="pending" if self.is_snapshot else "continuous",
+        )
+        scheduler = kind.start(Inputs(objects, plan.kinds, self.configuration_of(variant)), options)
+        scheduler.advance(self.opening.clock)
+        return scheduler
+
+    def play(self, scheduler: Scheduler, variant: Variant) -> Iterator[Record]:
+        """Pods are scheduled at the moments when the run scheduled any. Nodes come and go as they did."""
+        yield from scheduler.cycles()
+        seen = {key: pod.pod.metadata.uid for key, pod in scheduler.cluster.pods.items()}
+        for change in () if self.is_snapshot else unpack_changes(self.batches):
+            match change:
+                case Put(Pod() as pod):
+                    _follow_pod(scheduler, pod, is_new=seen.get(pod.key) != pod.metadata.uid)
+                    seen[pod.key] = pod.metadata.uid
+                case Put(Node() as node):
+                    _follow_node(scheduler, node, variant)
+                case Decision(victims=victims):
+                    yield from scheduler.cycles()
+                    for victim in victims:
+                        scheduler.apply(Delete("Pod", victim))
+                case Advance():
+                    yield from scheduler.cycles()
+                    scheduler.apply(change)
+                case _:
+                    scheduler.apply(change)
+                    if isinstance(change, Delete) and change.kind == "Pod":
+                        seen.pop(change.key, None)
+        yield from scheduler.cycles()
+
+
+def _can_start_anew(item: AnyObject, scheduler_names: Container[str]) -> TypeGuard[Pod]:
+    if not isinstance(item, Pod) or item.metadata.deletion_timestamp:
+        return False
+    return item.spec.scheduler_name in scheduler_names and not belongs_to_its_node(item)
+
+
+def _follow_pod(scheduler: Scheduler, pod: Pod, *, is_new: bool) -> None:
+    """A pod stays wherever this variant put it, and one that this variant evicted stays gone."""
+    ours = scheduler.cluster.pods.get(pod.key)
+    is_ours_to_place = scheduler.state.profile_of(pod) and not (pod.spec.node_name and belongs_to_its_node(pod))
+    if pod.finished or (is_new and not is_ours_to_place):
+        scheduler.put(pod)
+    elif is_new:
+        scheduler.put(copies.pending(pod))
+    elif ours and scheduler.state.profile_of(pod):
+        status = replace(pod.status, nominated_node_name=ours.pod.status.nominated_node_name)
+        scheduler.put(replace(on_node(pod, ours.node), status=status))
+    elif ours:
+        scheduler.put(pod)
+
+
+def _follow_node(scheduler: Scheduler, node: Node, variant: Variant) -> None:
+    for edit in variant.edits:
+        updated = edit.updated(node)
+        if updated is None:
+            return
+        node = updated
+    scheduler.put(node)

@@ -1,0 +1,119 @@
+"""`compare`, `tune` and `capacity`, and their predictions against the real kube-scheduler."""
+
+import json
+import random
+
+import pytest
+import yaml
+from click.testing import CliRunner
+
+from dashboard.cli import main
+from scoring.objects.node import HOSTNAME, ZONE
+from tests.support.objects import REQUIRED, configuration, node, pod, running, write_list
+from tests.support.processes import wait_for
+
+NODES = [node(f"n{index}", cpu="4", memory="4Gi") for index in range(4)]
+PENDING = [pod(f"web-{index}", cpu="1", memory="1Gi") for index in range(4)]
+
+
+def schedscope(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)))
+
+
+def answer(*arguments):
+    result = schedscope(*arguments, "--output", "json")
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def really_placed(plane, config):
+    """Let kube-scheduler try every pod, and return the node of each that it binds."""
+    plane.start_scheduler(config)
+
+    def settled():
+        pods = plane.list("Pod")
+        return all(each["spec"].get("nodeName") or each["status"].get("conditions") for each in pods) and pods
+
+    return {
+        each["metadata"]["name"]: each["spec"]["nodeName"]
+        for each in wait_for(settled, "the pods")
+        if each["spec"].get("nodeName")
+    }
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    return write_list(tmp_path / "cluster.json", [*NODES, *PENDING])
+
+
+def test_compare_prints_each_variant_against_the_first(cluster, tmp_path):
+    assert (
+        "never changed a decision: TaintToleration" in schedscope("tune", cluster, "--write-configs", tmp_path).stdout
+    )
+    today, packing = tmp_path / "today.yaml", tmp_path / "MostAllocated.yaml"
+    variants = answer("compare", cluster, "--config", today, "--config", today, "--config", packing)["variants"]
+    figures = [[each[key] for key in ("scheduled", "unschedulable", "nodes_used", "moved")] for each in variants]
+    assert figures == [[4, 0, 4, 0], [4, 0, 4, 0], [4, 0, 1, 3]]
+    table = schedscope("compare", cluster, "--config", packing)
+    assert "Nodes used 4 ▼ 1" in " ".join(table.stdout.split())
+    assert "no autoscaler is simulated" in table.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "nothing to compare"),
+        (["--add-nodes", "n0"], "write NAME=N"),
+        (["--add-nodes", "n0=0"], "from 1 to"),
+        (["--drain", "n9"], "no node n9"),
+    ],
+)
+def test_compare_refuses_what_it_cannot_do(cluster, arguments, message):
+    result = schedscope("compare", cluster, *arguments)
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_capacity_says_what_runs_out(tmp_path):
+    items = [*NODES, node("off", unschedulable=True), running(pod("web", cpu="500m", memory="1Gi"), "n0")]
+    result = schedscope("capacity", write_list(tmp_path / "cluster.json", items), "--pod", "default/web")
+    assert result.stdout.startswith("15 more of default/web fit, on 4 nodes. What runs out first: Insufficient memory.")
+    assert "node(s) were unschedulable" in result.stdout.partition("NEVER FITS")[2]
+
+
+def test_kube_scheduler_takes_a_tuned_configuration_and_does_as_predicted(control_plane, tmp_path):
+    """The worked example in docs/what-ifs.md."""
+    chance = random.Random(1)
+    nodes = [node(f"node-{index:03}", cpu="16", memory="64Gi", labels={ZONE: "abc"[index % 3]}) for index in range(120)]
+    pods = [
+        pod(f"pod-{index:03}", cpu=chance.choice(["500m", "1", "2"]), memory=chance.choice(["1Gi", "4Gi", "8Gi"]))
+        for index in range(600)
+    ]
+    cluster = write_list(tmp_path / "cluster.json", nodes + pods)
+    variants = answer("tune", cluster, "--seeds", 1, "--write-configs", tmp_path)["variants"]
+    predicted = next(each for each in variants if each["name"] == "MostAllocated")
+
+    control_plane.load(nodes + pods)
+    placed = really_placed(control_plane, yaml.safe_load((tmp_path / "MostAllocated.yaml").read_text()))
+    assert predicted["scheduled"] == pytest.approx(len(placed), rel=0.05)
+    assert predicted["nodes_used"] == pytest.approx(len(set(placed.values())), rel=0.05)
+    assert predicted["nodes_used"] < variants[0]["nodes_used"] / 2
+
+    for path in tmp_path.glob("without-*.yaml"), tmp_path.glob("Requested*.yaml"), tmp_path.glob("score-*.yaml"):
+        control_plane.stop_scheduler()
+        control_plane.start_scheduler(yaml.safe_load(min(path).read_text()))  # becomes ready only if it accepts it
+
+
+def test_capacity_equals_the_copies_that_kube_scheduler_binds(control_plane, tmp_path):
+    sizes = [("3920m", "15031588Ki"), ("16", "8Gi"), ("2", "30G"), ("7910m", "31792496Ki")]
+    nodes = [node(f"n{index}", *sizes[index % 4], labels={ZONE: "abc"[index % 3]}) for index in range(10)]
+    shy = {"podAntiAffinity": {REQUIRED: [{"labelSelector": {"matchLabels": {"app": "web"}}, "topologyKey": HOSTNAME}]}}
+    cluster = [*nodes, running(pod("loner", affinity=shy), "n3"), running(pod("old", cpu="3"), "n0")]
+    copies = [pod(f"web-{index}", labels={"app": "web"}, cpu="700m", memory="1500Mi") for index in range(80)]
+    predicted = answer(
+        "capacity", write_list(tmp_path / "cluster.json", [*cluster, copies[0]]), "--pod", "default/web-0"
+    )
+
+    control_plane.load(cluster + copies)
+    bound = [name for name in really_placed(control_plane, configuration()) if name.startswith("web-")]
+    assert predicted["copies"] == len(bound) < len(copies)

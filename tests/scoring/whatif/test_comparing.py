@@ -1,0 +1,143 @@
+import pytest
+
+from scoring import InputError
+from scoring.objects.node import ZONE
+from scoring.whatif import comparison, configurations, edits, tuning
+from scoring.whatif.history import History
+from scoring.whatif.outcome import run_job
+from scoring.whatif.report import build_report
+from scoring.whatif.variant import Variant
+from tests.scoring.engine import start
+from tests.support.objects import PREFERRED, node, owned_by, pod, running, typed
+
+TODAY = Variant("today")
+PACKING = Variant("packing", configurations.with_strategy(None, "MostAllocated"))
+NODES = [node(f"n{index}", cpu="4", memory="4Gi", labels={ZONE: "ab"[index % 2]}) for index in range(4)]
+
+
+def web(index):
+    return owned_by(pod(f"web-{index}", cpu="1", memory="1Gi"), "ReplicaSet", "web")
+
+
+PENDING = [web(index) for index in range(4)]
+RUNNING = [running(item, f"n{index}") for index, item in enumerate(PENDING)]
+
+
+def history_of(*items):
+    return History(start(*items).checkpoint())
+
+
+def compare(history, *variants, seeds=3, prices=None):
+    jobs = comparison.plan_jobs(history, variants, seeds)
+    return build_report(jobs, [run_job(history, job) for job in jobs], comparison.notes_on(jobs), prices)
+
+
+def edited(items, *changes):
+    return compare(history_of(*items), TODAY, Variant("changed", edits=changes)).variants[1]
+
+
+def test_a_configuration_compared_with_itself_moves_no_pod_though_ties_do():
+    report = compare(history_of(*NODES, *PENDING), TODAY, Variant("again", configurations.complete(None)))
+    assert (report.variants[1].ranges["moved"], report.variants[1].effects) == ((0, 0), {})
+    assert report.moved_by_chance > 0
+
+
+def test_packing_uses_one_node_where_spreading_uses_four():
+    today, packing = compare(history_of(*NODES, *PENDING), TODAY, PACKING).variants
+    assert (today.ranges["nodes_used"], packing.ranges["nodes_used"]) == ((4, 4), (1, 1))
+    # One node at 100% and three at 0: the mean is 25, and the deviation is √((75² + 3 × 25²) / 4).
+    assert (packing.values["cpu_utilisation"], packing.values["cpu_spread"]) == (25, 43.301)
+    assert (today.zone_skews, packing.zone_skews) == ({"default/ReplicaSet/web": 0}, {"default/ReplicaSet/web": 4})
+    assert packing.causes == {"NodeResourcesFit": 3}
+    assert packing.effects["nodes_used"] == "lower"
+
+
+def test_with_nothing_pending_the_running_pods_are_placed_anew():
+    report = compare(history_of(*NODES, *RUNNING), TODAY, PACKING)
+    assert [column.values["nodes_used"] for column in report.variants] == [4, 1]
+    assert "placed anew" in report.notes[1]
+
+
+def test_cost_counts_the_nodes_that_reach_each_plugin():
+    history = history_of(*NODES, node("off", unschedulable=True), web(0))
+    evaluations = compare(history, TODAY).variants[0].evaluations
+    assert (
+        evaluations["Filter/NodeUnschedulable"],
+        evaluations["Filter/NodeResourcesFit"],
+        evaluations["Score/ImageLocality"],
+    ) == (5, 4, 4)
+    # 5 + 3 × 4 filter evaluations and 4 × 4 score evaluations, at 2 µs each
+    assert compare(history, TODAY, prices={"Score/ImageLocality": 2e-6}).variants[0].values["cost"] == 66
+
+
+def test_stranded_capacity_is_what_is_left_where_the_median_pod_no_longer_fits():
+    hungry = pod("hungry", cpu="1", memory="3Gi")
+    assert compare(history_of(*NODES, hungry), TODAY).variants[0].values["stranded_cpu"] == 3000
+
+
+def test_preferences_are_weighed():
+    def wish(weight, zone):
+        return {
+            "weight": weight,
+            "preference": {"matchExpressions": [{"key": ZONE, "operator": "In", "values": [zone]}]},
+        }
+
+    torn = pod("torn", affinity={"nodeAffinity": {PREFERRED: [wish(30, "a"), wish(10, "b")]}})
+    assert compare(history_of(*NODES, torn), TODAY).variants[0].values["preferences_honoured"] == 75
+
+
+def test_draining_moves_all_but_daemons():
+    daemon = running(owned_by(pod("logs"), "DaemonSet", "logs"), "n0")
+    changed = edited([*NODES, *RUNNING, daemon], edits.Drain(("n0",)))
+    assert [(move.pod, move.before, move.cause) for move in changed.moves] == [("default/web-0", "n0", "displaced")]
+    assert changed.values["nodes_used"] == 3
+
+
+def test_losing_a_zone_leaves_pending_what_no_longer_fits():
+    large = [running(pod(f"large-{index}", cpu="3"), f"n{index}") for index in range(4)]
+    assert edited([*NODES, *large], edits.LoseZone("a")).values["unschedulable"] == 2
+
+
+def test_added_nodes_bring_their_daemons():
+    daemon = running(owned_by(pod("logs", cpu="1"), "DaemonSet", "logs"), "n0")
+    crowd = [web(index) for index in range(20)]
+    assert edited([NODES[0], daemon, *crowd], edits.AddNodes("n0", 2)).values["scheduled"] == 9  # three on each
+
+
+@pytest.mark.parametrize(("replicas", "scheduled", "used"), [(20, 12, 4), (1, 0, 1)])
+def test_scaling(replicas, scheduled, used):
+    changed = edited([*NODES, *RUNNING], edits.Scale("default/web", replicas))
+    assert (changed.values["scheduled"], changed.values["nodes_used"]) == (scheduled, used)
+
+
+@pytest.mark.parametrize(
+    "edit", [edits.Drain(("nope",)), edits.LoseZone("nope"), edits.AddNodes("nope", 1), edits.Scale("nope", 1)]
+)
+def test_an_edit_of_something_that_is_not_there_is_refused(edit):
+    with pytest.raises(InputError, match=r"changed: .*nope"):
+        edited([*NODES, *RUNNING], edit)
+
+
+def test_a_live_run_is_replayed_with_its_arrivals_and_departures():
+    live = start(NODES[0], mode="continuous")
+    checkpoint = live.checkpoint()
+    for second in range(10):
+        live.advance(second)
+        if second >= 3:
+            live.delete(typed(web(second - 3)))
+        live.put(typed(web(second)))
+        assert [record.cycle.outcome for record in live.cycles()] == ["scheduled"]
+    today = compare(History(checkpoint, [live.take_changes()]), TODAY).variants[0]
+    assert (today.values["scheduled"], today.values["unschedulable"], today.values["cpu_utilisation"]) == (10, 0, 75)
+
+
+def test_tuning_finds_that_sampling_is_free_among_identical_empty_nodes():
+    history = history_of(*(node(f"n{index}") for index in range(400)), *PENDING)
+    advice = tuning.advise(compare(history, *tuning.ready_made_variants(history)))
+    assert advice.recommended == "score 5% of nodes"
+    assert {"ImageLocality", "TaintToleration", "InterPodAffinity"} <= set(advice.idle_plugins)
+
+
+def test_tuning_says_so_when_nothing_is_better():
+    lone = history_of(NODES[0], web(0))
+    assert tuning.advise(compare(lone, *tuning.ready_made_variants(lone))).recommended is None
