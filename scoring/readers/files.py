@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+import msgspec
+
 from scoring.errors import InputError
 from scoring.readers import mistakes
 from scoring.readers.documents import parse_documents
@@ -62,7 +64,7 @@ def _read_file(stream: Stream, start: str, found: Findings) -> int:
                 count += 1
     except StreamError:
         raise
-    except (InputError, RecursionError) as error:
+    except (InputError, RecursionError, msgspec.DecodeError) as error:
         problem = TOO_DEEP if isinstance(error, RecursionError) else str(error)
         if found.recognised == before and not stream.named and not _MENTIONS_OBJECTS.search(start):
             found.skipped_files.append(stream.name)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -20,6 +21,7 @@ from scoring.readers.objects import parse_object
 READ_KINDS: dict[str, type[Object]] = {**WORKLOADS, **KINDS}
 
 _GROUPS = {name: kind.api_version.rpartition("/")[0] for name, kind in READ_KINDS.items()}
+_BY_LOOSE_NAME = {loose: name for name, kind in READ_KINDS.items() for loose in (name.lower(), kind.plural)}
 _SECOND_HOMES = {"", "extensions", "events.k8s.io"}
 _HELM_HOOK = "helm.sh/hook"
 _TEST_HOOKS = {"test", "test-success", "test-failure"}
@@ -30,6 +32,10 @@ def is_read(kind: str, api_version: str | None) -> bool:
     """Other API groups reuse the names: Knative has a Service, Longhorn a Node, Volcano a Job."""
     group = (api_version or "").rpartition("/")[0]
     return kind in _GROUPS and (group == _GROUPS[kind] or group in _SECOND_HOMES)
+
+
+def _misspelt(kind: str) -> str | None:
+    return _BY_LOOSE_NAME.get(re.sub(r"\W", "", unicodedata.normalize("NFKC", kind)).lower())
 
 
 class Findings:
@@ -61,6 +67,8 @@ class Findings:
             self.configurations += configuration.plain(data, source)
         elif kind == "ConfigMap":
             self.configurations += configuration.in_config_map(data, source)
+        elif (meant := _misspelt(kind)) and is_read(meant, api_version):
+            raise InputError(f"kind: {kind[:100]!r} is not a kind; write {meant}")
         elif self._expand and _CONTAINERS.search(memoryview(data)):
             match msgspec.json.decode(data):
                 case {"metadata": {"name": str(name)} as metadata} if not metadata.get("uid"):
@@ -76,6 +84,9 @@ class Findings:
                 self.exported_workloads.append(workload)
             elif self._skips_as_test_hook(workload):
                 return
+            elif workload.pod_template is None and kind not in KINDS:  # the others may be there for their selectors
+                path = "spec.jobTemplate.spec" if kind == "CronJob" else "spec"
+                raise InputError(f"{kind} {workload.key}: {path}.template: is missing")
             else:
                 self.catalogue.add(workload, source)
         if kind == "Event":

@@ -39,6 +39,12 @@ def likely_cause(start: str) -> str | None:
     """Why a text failed to parse, where the parser's own message would not help."""
     if _TEMPLATE_ACTION.search(start):
         return "this is a Helm template; render it first: helm template CHART | schedscope schedule cluster.yaml -"
+    if re.search(r"^```", start, re.M):
+        return "it has Markdown's ``` lines around it; remove them"
+    if re.match(r"\s*+(\{\s*+)?//", start):
+        return "JSON has no // comments; remove them"
+    if re.search(r"^[ \w-]*:?\xa0", start, re.M):
+        return "it has no-break spaces, as text copied from a web page does; replace them with ordinary ones"
     if _KUBECTL_MESSAGE.match(start):
         return "it starts with a warning or error from kubectl or Helm; run the command again, without `2>&1`"
     return None

@@ -1,5 +1,6 @@
 """Finds the objects in a document of any known shape: one object, a list, an array or another tool's export."""
 
+import re
 from pathlib import PurePosixPath
 
 import msgspec
@@ -11,6 +12,7 @@ from scoring.readers.findings import READ_KINDS, Findings, is_read
 
 _KINDS_BY_PLURAL = {kind.plural: name for name, kind in READ_KINDS.items()}
 _KINDS_BY_PLURAL |= {"pvs": "PersistentVolume", "pvcs": "PersistentVolumeClaim"}
+_IN_BUNDLE = re.compile(r"(cluster-resources|must-gather|support-bundle)[^/]*/")  # where other tools' JSON lies about
 
 
 class _Envelope(msgspec.Struct, rename="camel", gc=False):
@@ -41,7 +43,7 @@ class DocumentWalker:
         self._visit(document, "")
         if self._kindless and not continues:
             self._name_kindless(_kind_from_path(self._source))
-            if self._kindless and "cluster-resources" not in PurePosixPath(self._source).parts:
+            if self._kindless and not _IN_BUNDLE.search(self._source):
                 raise InputError("kind: is missing from an object")
 
     def _visit(self, data: msgspec.Raw, implied_kind: str) -> None:
