@@ -19,6 +19,7 @@ FAMILIES = {
     "zones": profiles.zones,
     "preemption": preemption.preemption,
     "evictions": preemption.evictions,
+    "contention": preemption.contention,
     "volumes": volumes.volumes,
     "disks": volumes.disks,
     "late-binding": late_binding.late_binding,

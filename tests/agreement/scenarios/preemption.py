@@ -6,8 +6,8 @@ Every running pod has a start time of its own, and no pending pod can evict anot
 from scoring.objects.node import HOSTNAME, ZONE
 from tests.agreement.case import Scenario
 from tests.agreement.scenarios import lifecycle, storage
-from tests.agreement.scenarios.general import node_names, of_kind
-from tests.agreement.scenarios.maker import APPS, UNIT_BY_NAMESPACE, ZONES, Maker, node_name
+from tests.agreement.scenarios.general import general, node_names, of_kind
+from tests.agreement.scenarios.maker import ALL_FEATURES, APPS, UNIT_BY_NAMESPACE, ZONES, Maker, node_name
 from tests.agreement.scenarios.terms import apart_from, beside, matching, of_app, spread
 from tests.support.objects import node, pod, resource, running, timestamp
 
@@ -18,8 +18,7 @@ _CORES = 8
 
 def full_cluster(maker, nodes):
     cluster = [resource("Namespace", name) for name in UNIT_BY_NAMESPACE]
-    cluster += [resource("PriorityClass", name, value=value) for name, value in _PRIORITIES.items()]
-    cluster += lifecycle.patient_classes(_PATIENT_PRIORITIES)
+    cluster += _priority_classes()
     start_times = iter(maker.sample(range(nodes * _CORES), nodes * _CORES))
     for index in range(nodes):
         taints = [{"key": "dedicated", "effect": "NoSchedule"}] if index % 10 == 9 else []
@@ -80,6 +79,24 @@ def evictions(seed):
         scenario.cluster += _take_disk(maker, item, held_claims)
         scenario.pods.append(item)
     return scenario
+
+
+def contention(seed):
+    """Pods with any mix of rules preempt on overfull nodes, some of which hold more than a dozen."""
+    maker = Maker(seed, ALL_FEATURES)
+    scenario = general(maker, nodes=10, existing=150, pending=45)
+    scenario.cluster += [*_priority_classes(), *_budgets(maker, of_kind(scenario, "Pod"))]
+    for item in of_kind(scenario, "Pod"):
+        item["spec"]["priorityClassName"] = maker.choice(["low"] * 6 + ["mid"] * 4 + ["high"] * 3 + ["urgent"])
+        item["spec"]["containers"][0].pop("ports", None)  # they may clash, which no kubelet would have let pass
+    for item in scenario.pods:
+        item["spec"]["priorityClassName"] = "urgent"
+    return scenario
+
+
+def _priority_classes():
+    preempting = [resource("PriorityClass", name, value=value) for name, value in _PRIORITIES.items()]
+    return [*preempting, *lifecycle.patient_classes(_PATIENT_PRIORITIES)]
 
 
 def _pod(name, app, cores, priority_class, **spec):
