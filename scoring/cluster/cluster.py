@@ -114,6 +114,10 @@ class Cluster:
             self._outdate(self.objects[type(item)].get(key), item)
             self.objects[type(item)][key] = item
             return
+        known = self.pods.get(key)
+        if known and not known.node and _is_only_annotated(known.pod, item):
+            known.pod = self.objects[Pod][key] = item  # as a Reserve plugin does, just before the pod is bound
+            return
         self._remove_pod(key)
         if not item.finished:
             pod = self.pods[key] = PodInfo(
@@ -217,6 +221,10 @@ class Cluster:
 
 def on_node(pod: Pod, node: str) -> Pod:
     return replace(pod, spec=replace(pod.spec, node_name=node))
+
+
+def _is_only_annotated(old: Pod, new: Pod) -> bool:
+    return new == replace(old, metadata=replace(old.metadata, annotations=new.metadata.annotations))
 
 
 def _basis_of_views(item: Object) -> object:

@@ -3,10 +3,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from scoring.arrays import Floats, Indices, Ints
-from scoring.cluster.usage import Usage
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import MAX_SCORE, Arguments, Plugin
 from scoring.plugins.resources.load import CPU_AND_MEMORY, Load, WeightedResource, loads
+from scoring.plugins.resources.room import usage_in
 
 
 class NodeResourcesBalancedAllocationArgs(Arguments):
@@ -30,7 +30,7 @@ class NodeResourcesBalancedAllocation(Plugin[None, list[Load]]):
 
     def pre_score(self, attempt: Attempt, nodes: Indices) -> list[Load] | None:
         resources, requests = self.args.resources or CPU_AND_MEMORY, attempt.pod.shape.requests.real
-        found = loads(attempt.nodes, nodes, resources, requests, attempt.cluster.view(Usage).free)
+        found = loads(attempt.nodes, nodes, resources, requests, usage_in(attempt).free)
         if self.release.balanced_skips_best_effort and not any(load.request for load in found):
             return None
         return found

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from scoring.arrays import Indices, Ints
 from scoring.cluster.requests import Amounts
 from scoring.cluster.trial import Trial
-from scoring.cluster.usage import Usage
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import FILTER_AND_SCORE, POD_LEFT, Arguments, Plugin
 from scoring.plugins.resources.load import Load, loads
+from scoring.plugins.resources.room import extra_use, usage_in
 from scoring.plugins.resources.strategies import ScoringStrategy
 from scoring.record.nodes import Rejection
 
@@ -38,9 +38,9 @@ class NodeResourcesFit(Plugin[Amounts, list[Load]]):
         return requests
 
     def filter(self, attempt: Attempt, state: Amounts, trial: Trial | None) -> Iterator[Rejection]:
-        usage = attempt.cluster.view(Usage)
+        usage = usage_in(attempt)
         for resource, request in state.items():
-            free = usage.free(resource) - _extra_use(trial, resource) if trial else usage.free(resource)
+            free = usage.free(resource) - extra_use(trial, resource) if trial else usage.free(resource)
             short = free < request
             if resource == "pods":
                 yield self.reject(short, "Too many pods")
@@ -54,7 +54,7 @@ class NodeResourcesFit(Plugin[Amounts, list[Load]]):
 
     def pre_score(self, attempt: Attempt, nodes: Indices) -> list[Load]:
         resources, requests = self.args.scoring_strategy.weighted_resources, attempt.pod.shape.requests.scored_incoming
-        return loads(attempt.nodes, nodes, resources, requests, attempt.cluster.view(Usage).free_when_scoring)
+        return loads(attempt.nodes, nodes, resources, requests, usage_in(attempt).free_when_scoring)
 
     def score(self, attempt: Attempt, state: list[Load], nodes: Indices) -> Ints:
         return self.args.scoring_strategy.node_score(state, len(nodes))
@@ -65,7 +65,3 @@ class NodeResourcesFit(Plugin[Amounts, list[Load]]):
             resource in self.args.ignored_resources or resource.partition("/")[0] in self.args.ignored_resource_groups
         )
         return extended and listed
-
-
-def _extra_use(trial: Trial, resource: str) -> Ints:
-    return trial.change(("requests", resource), lambda pod, _: pod.shape.requests.real.get(resource, 0))
