@@ -1,0 +1,46 @@
+"""Koordinator keeps much of its state as JSON in annotations."""
+
+import functools
+from typing import Any, TypeVar
+
+import msgspec
+
+from scoring.cluster.requests import Amounts
+from scoring.objects.meta import Object
+from scoring.objects.quantity import ResourceList
+
+T = TypeVar("T")
+
+
+def read(item: Object, key: str, kind: type[T]) -> T | None:
+    """For the pod being scheduled, whose cycle fails if the annotation is malformed. Never change the result."""
+    text = item.metadata.annotations.get(key)
+    if not text:
+        return None
+    try:
+        value: T = _decode(text, kind)  # type: ignore[arg-type]
+    except msgspec.MsgspecError as error:
+        raise ValueError(f"annotation {key} of {item.kind} {item.key}: {error}") from None
+    return value
+
+
+def read_if_valid(item: Object, key: str, kind: type[T]) -> T | None:
+    """For other objects, where Koordinator passes over what it can't parse."""
+    try:
+        return read(item, key, kind)
+    except ValueError:
+        return None
+
+
+def write(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def quantities(amounts: Amounts) -> ResourceList:
+    """From scheduler units back to the API's."""
+    return {resource: f"{amount}m" if resource == "cpu" else str(amount) for resource, amount in amounts.items()}
+
+
+@functools.lru_cache(maxsize=1024)
+def _decode(text: str, kind: type) -> Any:
+    return msgspec.json.decode(text, type=kind)

@@ -1,0 +1,1 @@
+"""LoadAwareScheduling: what nodes really use, as their NodeMetrics report it."""

@@ -1,0 +1,91 @@
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.arrays import Indices, Ints, Mask
+from scoring.cluster.trial import Trial
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import MAX_SCORE, POD_LEFT, Plugin
+from scoring.objects.koordinator import NodeMetric
+from scoring.plugins.koordinator.classes import PROD, priority_class
+from scoring.plugins.koordinator.ledger import up_to_date
+from scoring.plugins.koordinator.load_aware.arguments import LoadAwareSchedulingArgs
+from scoring.plugins.koordinator.load_aware.estimates import LARGEST_LOAD, Estimator
+from scoring.plugins.koordinator.load_aware.load import Loads
+from scoring.record.nodes import Rejection
+from scoring.release import Release
+
+
+class Outlook(NamedTuple):
+    loads: Loads
+    is_prod: bool
+    estimate: Ints  # of the incoming pod, resources × 1
+    expired: Mask
+
+
+class LoadAwareScheduling(Plugin[Outlook, None]):
+    """Rejects nodes whose usage would pass a threshold, and prefers those that would be least used."""
+
+    points = ("PreFilter", "Filter", "Score", "Reserve")
+    optional_points = ("PreFilter",)
+    wakes_on = ("Node", "NodeMetric", POD_LEFT)
+    arguments = LoadAwareSchedulingArgs
+    args: LoadAwareSchedulingArgs
+
+    def __init__(self, args: LoadAwareSchedulingArgs, release: Release) -> None:
+        super().__init__(args, release)
+        self.estimator = Estimator(args)
+        self.weights = np.array([args.resource_weights.get(name, 0) for name in args.resources], np.int64)
+
+    def pre_filter(self, attempt: Attempt) -> Outlook:
+        attempt.can_tell(NodeMetric, "the nodes' usage for LoadAwareScheduling")
+        pod_class = priority_class(attempt.pod.pod)
+        loads = up_to_date(attempt.cluster, Loads, self.estimator, pod_class == PROD)
+        estimate = np.array(self.estimator.estimate(attempt.pod, pod_class), np.int64)[:, None]
+        expired = loads.updated_at <= attempt.now - self.args.node_metric_expiration_seconds
+        return Outlook(loads, pod_class == PROD, estimate, expired)
+
+    def filter(self, attempt: Attempt, state: Outlook, trial: Trial | None) -> Iterator[Rejection]:
+        """As upstream it takes no account of a trial, so evictions never help."""
+        loads = state.loads
+        checked = loads.thresholds.any(axis=0)
+        if not checked.any() or any(owner.kind == "DaemonSet" for owner in attempt.pod.pod.metadata.owner_references):
+            return
+        if self.args.filter_expired_node_metrics:
+            if not self.args.enable_schedule_when_node_metrics_expired:
+                yield self.reject(checked & state.expired, "node(s) nodeMetric expired")
+            checked = checked & ~state.expired
+        checked = checked & loads.has_report
+        percent = percent_used(loads.when_filtering + state.estimate, loads.capacity)
+        exceeded = (percent > loads.thresholds) & (loads.thresholds > 0) & (loads.capacity > 0)
+        for resource, over in zip(self.estimator.resources, exceeded, strict=True):
+            first = over & checked
+            yield self.reject(first & ~loads.is_aggregated, f"node(s) {resource} usage exceed threshold")
+            yield self.reject(first & loads.is_aggregated, f"node(s) {resource} aggregated usage exceed threshold")
+            checked = checked & ~over
+
+    def score(self, attempt: Attempt, state: None, nodes: Indices) -> Ints:
+        """(Σ weight × s + dominant weight × the lowest s) // Σ weights, where s is the percentage left free."""
+        outlook, dominant = self.outlook(attempt), self.args.dominant_resource_weight
+        loads = outlook.loads
+        used = loads.when_scoring.take(nodes, axis=1) + outlook.estimate
+        free = percent_free(used, loads.capacity.take(nodes, axis=1))
+        mean = (self.weights @ free + dominant * free.min(axis=0)) // (self.weights.sum() + dominant)
+        scores: Ints = mean * (loads.has_report & ~outlook.expired).take(nodes)
+        return scores
+
+    def outlook(self, attempt: Attempt) -> Outlook:
+        """A profile may enable the score alone."""
+        return attempt.filter_states.get(self) or self.pre_filter(attempt)
+
+
+def percent_used(used: Ints, capacity: Ints) -> Ints:
+    """Halves round up."""
+    percent: Ints = (used / np.maximum(capacity, 1) * 100 + 0.5).clip(max=LARGEST_LOAD).astype(np.int64)
+    return percent
+
+
+def percent_free(used: Ints, capacity: Ints) -> Ints:
+    percent: Ints = np.maximum(capacity - used, 0) * MAX_SCORE // np.maximum(capacity, 1)
+    return percent

@@ -1,0 +1,1 @@
+"""NodeNUMAResource: pinned CPUs, NUMA zones and amplified cpu."""
