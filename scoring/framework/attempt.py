@@ -68,9 +68,8 @@ class Attempt:
 
     def narrow(self, plugin: AnyPlugin, allowed: Mask) -> None:
         """In PreFilter: rule out the other nodes without visiting them."""
-        reason = f"node(s) didn't satisfy plugin(s) [{plugin.name}]"
         excluded = ~allowed if self.narrowed is None else ~allowed | self.narrowed.nodes
-        self.narrowed = Rejection(plugin.name, reason, excluded, unresolvable=True)
+        self.narrowed = Rejection(plugin.name, "left out by PreFilter", excluded, unresolvable=True)
 
     def timed(self, point: Point, plugins: Iterable[AnyPlugin]) -> Iterator[AnyPlugin]:
         """Charge the body of the caller's loop to each plugin in turn."""

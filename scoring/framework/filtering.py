@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -22,32 +22,32 @@ class Filtered(NamedTuple):
 def find_feasible(attempt: Attempt, *, start: int, percentage: int) -> Filtered:
     table = attempt.nodes
     try:
-        _pre_filter(attempt)
+        unprepared = _pre_filter(attempt)
     except RefusalError as refusal:
         rejection = Rejection(attempt.running or "", str(refusal), table.everywhere, unresolvable=True)
         return Filtered(NodeResults(table.names, table.everywhere, [rejection]), 0, 0, rejection.reason)
 
     rejections = attempt.rejections(attempt.trial() if attempt.nominees else None, timed=True)
-    excluded = 0
-    if narrowed := attempt.narrowed:
-        remaining = [rejection._replace(nodes=rejection.nodes & ~narrowed.nodes) for rejection in rejections]
-        rejections = [rejection for rejection in (narrowed, *remaining) if rejection.nodes.any()]
-        excluded = int(np.count_nonzero(narrowed.nodes))
-    passes = ~attempt.rejected(rejections)
-
     nominated = table.index.get(attempt.pod.pod.status.nominated_node_name)
+    left_out, candidate_count = table.nowhere, table.size
+    if attempt.narrowed:
+        rejections = _narrow(attempt.narrowed, rejections, nominated)
+        left_out, candidate_count = rejections[0].nodes, int(np.count_nonzero(~attempt.narrowed.nodes))
+        rejections = [rejection for rejection in rejections if rejection.nodes.any()]
+    passes = ~attempt.rejected(rejections)
+    if unprepared and passes.any():
+        fail_unprepared(attempt, unprepared, "PreFilter")
+
     if nominated is not None and passes[nominated]:
         only = table.named([table.names[nominated]])
         return Filtered(NodeResults(table.names, only, rejections, only.nonzero()[0]), 1, 0)
 
-    enough = sampling.quota(table.size - excluded, percentage) if attempt.profile.plugins["Score"] else 1
+    enough = sampling.quota(candidate_count, percentage) if attempt.profile.plugins["Score"] else 1
     visited, feasible = sampling.walk(passes, start % table.size, enough)
     if nominated is not None:
         visited[nominated] = True
-    if narrowed:
-        visited |= narrowed.nodes
-    walked = int(np.count_nonzero(visited)) - excluded
-    return Filtered(NodeResults(table.names, visited, rejections, feasible), walked, walked)
+    walked = int(np.count_nonzero(visited & ~left_out))
+    return Filtered(NodeResults(table.names, visited | left_out, rejections, feasible), walked, walked)
 
 
 def summary(node_count: int, failures: Iterable[Rejection]) -> str:
@@ -63,22 +63,38 @@ def unavailable(node_count: int, why: str) -> str:
     return f"0/{node_count} nodes are available: {why}."
 
 
-def require_optional(attempt: Attempt, plugin: AnyPlugin, point: Point) -> None:
-    """For a plugin whose PreFilter or PreScore the profile has turned off."""
-    if point not in plugin.optional_points:
-        attempt.running = plugin.name
-        raise RuntimeError(f"its {point} is disabled in profile {attempt.profile.name}, and it can't run without it")
+def fail_unprepared(attempt: Attempt, plugin: AnyPlugin, point: Point) -> NoReturn:
+    """For a plugin that needs the PreFilter or PreScore that the profile has turned off."""
+    attempt.running = plugin.name
+    raise RuntimeError(f"its {point} is disabled in profile {attempt.profile.name}, and it can't run without it")
 
 
-def _pre_filter(attempt: Attempt) -> None:
-    states: dict[AnyPlugin, Any] = attempt.filter_states
+def _pre_filter(attempt: Attempt) -> AnyPlugin | None:
+    """Choose the filters. If one can't run, they end there and it is returned: it fails only if a node reaches it."""
+    states = attempt.filter_states
     for plugin in attempt.timed("PreFilter", attempt.profile.plugins["PreFilter"]):
         states[plugin] = plugin.pre_filter(attempt)
     for plugin in attempt.profile.plugins["Filter"]:
         if plugin not in states and "PreFilter" in plugin.points:
-            require_optional(attempt, plugin, "PreFilter")
+            if "PreFilter" not in plugin.optional_points:
+                return plugin
             narrowed = attempt.narrowed
             states[plugin] = plugin.pre_filter(attempt)
             attempt.narrowed = narrowed
         if states.get(plugin, True) is not None:
             attempt.filters.append(plugin)
+    return None
+
+
+def _narrow(narrowed: Rejection, rejections: list[Rejection], nominated: int | None) -> list[Rejection]:
+    """The nodes that PreFilter left out, then the rejections of the others.
+
+    A nominated node is filtered even if it was left out, and the plugin that it fails is named for the rest too.
+    """
+    left_out, plugins = narrowed.nodes.copy(), {narrowed.plugin}
+    if nominated is not None:
+        left_out[nominated] = False
+        plugins.update([rejection.plugin for rejection in rejections if rejection.nodes[nominated]][:1])
+    reason = f"node(s) didn't satisfy plugin(s) [{' '.join(sorted(plugins))}]"
+    others = (rejection._replace(nodes=rejection.nodes & ~left_out) for rejection in rejections)
+    return [narrowed._replace(reason=reason, nodes=left_out), *others]

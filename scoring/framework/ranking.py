@@ -4,7 +4,7 @@ import numpy as np
 
 from scoring.arrays import Indices
 from scoring.framework.attempt import Attempt
-from scoring.framework.filtering import require_optional
+from scoring.framework.filtering import fail_unprepared
 from scoring.framework.plugin import MAX_SCORE, AnyPlugin
 from scoring.record.nodes import NodeResults
 
@@ -52,6 +52,7 @@ def _pre_score(attempt: Attempt, feasible: Indices) -> list[AnyPlugin]:
     for plugin in plugins:
         # Only a PreScore that the profile runs can skip; otherwise having nothing to say gives a column of zeros.
         if plugin not in states and "PreScore" in plugin.points:
-            require_optional(attempt, plugin, "PreScore")
+            if "PreScore" not in plugin.optional_points:
+                fail_unprepared(attempt, plugin, "PreScore")
             states[plugin] = plugin.pre_score(attempt, feasible)
     return plugins

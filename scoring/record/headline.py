@@ -24,7 +24,8 @@ def detail(record: Record) -> str:
     if cycle.outcome != "error" and cycle.observed and cycle.observed.node:
         return _standing(record, cycle.observed.node)
     if cycle.preemption:
-        return f"evicts {', '.join(victim.pod for victim in cycle.preemption.victims)} from {cycle.preemption.node}"
+        victims = ", ".join(victim.pod for victim in cycle.preemption.victims)
+        return f"evicts {victims or 'pods that the log does not name'} from {cycle.preemption.node}"
     if cycle.node is None:
         return cycle.message or ""
     if cycle.feasible == 1:
