@@ -64,9 +64,9 @@ class AccessMiddleware(MiddlewareMixin):
 class SessionCsrfMiddleware(CsrfViewMiddleware):
     """Checks every request but those with a bearer token, whatever exemption a view claims, as the API's do."""
 
-    def process_view(self, request: HttpRequest, *_: Any) -> HttpResponseForbidden | None:  # type: ignore[override]
+    def process_view(self, request: HttpRequest, *_: Any) -> HttpResponseForbidden | None:
         if principal := access.principal_of(request):
             if not principal.has_session:
                 return None
             get_token(request)  # sets the cookie that scripts in the page read
-        return super().process_view(request, self.get_response, (), {})
+        return super().process_view(request, lambda: HttpResponse(), (), {})  # a view with no exemption

@@ -2,7 +2,6 @@ from typing import Any
 
 from django.contrib import auth
 from django.contrib.auth import forms, views
-from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -23,7 +22,7 @@ class ChangePassword(views.PasswordChangeView):
     template_name = "accounts/password.html"
     success_url = "/"
 
-    def get_form_class(self) -> type[Form]:
+    def get_form_class(self) -> type[Any]:
         """Someone who has only ever used a link has no old password to give."""
         user = self.request.user
         has_password = isinstance(user, User) and user.has_usable_password()

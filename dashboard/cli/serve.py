@@ -1,5 +1,6 @@
 """`schedscope serve`."""
 
+import gc
 import ipaddress
 import os
 import threading
@@ -37,6 +38,8 @@ def command(
         address = settings.PUBLIC_URL or f"http://{shown_host}:{port}"
         stack.enter_context(serving.sole_server(address))
         checkpoint = run.start(files).checkpoint() if files else None
+        gc.unfreeze()  # the cluster that was just read is garbage now, since workers load their own
+        gc.collect()
         startup.prepare()
         if settings.EMBEDDED:
             stack.enter_context(serving.embedded_workers())

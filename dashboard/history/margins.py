@@ -1,8 +1,8 @@
 """By how much the best node won, and which plugin gave it most of that lead."""
 
-import numpy as np
-
 from scoring.record.nodes import NodeResults
+
+_LOWEST = -(2**63)
 
 
 def decision(nodes: NodeResults) -> tuple[str, int | None]:
@@ -11,8 +11,8 @@ def decision(nodes: NodeResults) -> tuple[str, int | None]:
         return "", None
     totals = nodes.totals()
     best = totals.argmax()
-    top = int(totals[best])
-    totals[best] = np.iinfo(totals.dtype).min
+    top = totals[best]
+    totals[best] = _LOWEST
     runner_up = totals.argmax()
     if top == totals[runner_up]:
         return "", 0

@@ -5,7 +5,7 @@ from django.db import models
 from dashboard.runs.models import Run
 
 
-class CycleKey(models.BigIntegerField):  # type: ignore[type-arg]
+class CycleKey(models.BigIntegerField):
     """A cycle's id as a primary key. SQLite orders a table by its key only if the type is spelt INTEGER."""
 
     def db_type(self, connection: Any) -> str | None:

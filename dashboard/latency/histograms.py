@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import msgspec
 import numpy as np
 
 from scoring import packing
@@ -13,7 +14,15 @@ BINS = 272
 _BINS_PER_DOUBLING = 8  # a bin's middle is within 4.5% of anything in it
 _SMALLEST = 64  # nanoseconds. The last bin starts at 17 minutes
 
-_Stored = tuple[list[str], int, int, int, list[int], bytes, bytes]
+
+class _Stored(msgspec.Struct, array_like=True):
+    series: list[str]
+    cycles: int
+    first: int
+    last: int
+    maxima: list[int]
+    cells: bytes  # little-endian uint32, as are the counts
+    counts: bytes
 
 
 def bin_of(durations: Ints) -> Ints:
@@ -65,10 +74,12 @@ class Histograms:
 
     def pack(self) -> bytes:
         cells, counts = self.cells.astype("<u4").tobytes(), self.counts.astype("<u4").tobytes()
-        return packing.pack((self.series, self.cycles, self.first, self.last, self.maxima.tolist(), cells, counts))
+        return packing.pack(
+            _Stored(self.series, self.cycles, self.first, self.last, self.maxima.tolist(), cells, counts)
+        )
 
     @classmethod
     def unpack(cls, data: bytes | memoryview) -> Self:
-        series, cycles, first, last, maxima, *arrays = packing.unpack(bytes(data), _Stored)
-        cells, counts = (np.frombuffer(array, "<u4").astype(np.int64) for array in arrays)
-        return cls(series, cycles, first, last, np.array(maxima), cells, counts)
+        stored = packing.unpack(bytes(data), _Stored)
+        cells, counts = (np.frombuffer(array, "<u4").astype(np.int64) for array in (stored.cells, stored.counts))
+        return cls(stored.series, stored.cycles, stored.first, stored.last, np.array(stored.maxima), cells, counts)

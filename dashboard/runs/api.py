@@ -35,7 +35,7 @@ class NewRun(Schema):
 
     def options(self) -> RunOptions:
         return RunOptions(
-            config=None,
+            configs=(),
             kubernetes_version=self.kubernetes_version.strip() or None,
             seed=self.seed,
             debug_scores=0,

@@ -12,8 +12,6 @@ from dashboard.runs.models import Run
 from dashboard.runs.writer import CHECKPOINT_CYCLES, RunWriter
 from dashboard.workers.queues import Queue, stopping
 
-_SHORTEST_TURN_SECONDS = 2.0
-
 debug_log = logging.getLogger("dashboard.debug")
 
 
@@ -29,9 +27,7 @@ class Driver:
         self.scheduler = rebuilding.rebuild(lease.run_id)
         self.scheduler.controls = values.for_run(lease.run_id)
         self.writer = RunWriter(lease, self.scheduler, checkpoint_cycles)
-        # However large the cluster, a turn is long beside the cost of loading it.
-        turn = max(_SHORTEST_TURN_SECONDS, 5 * (time.monotonic() - started))
-        self._turn_ends = time.monotonic() + turn
+        self._turn_ends = time.monotonic() + _turn_seconds(time.monotonic() - started)
 
     def drain(self, *, take_turns: bool = False) -> None:
         """Run and store cycles until none is left to try."""
@@ -58,6 +54,11 @@ class Driver:
 
 def run_to_the_end(lease: Lease) -> None:
     Driver(lease).drain(take_turns=True)
+
+
+def _turn_seconds(loading: float) -> float:
+    """However large the cluster, a turn is long beside the time it took to load it."""
+    return max(2.0, 5 * loading)
 
 
 def _another_run_waits() -> bool:

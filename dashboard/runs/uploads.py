@@ -1,6 +1,5 @@
 """Turns uploaded files into a checkpoint. The files may hold secrets, so they last no longer than the request."""
 
-import dataclasses
 import os
 import pickle
 import subprocess
@@ -11,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files.uploadedfile import UploadedFile
+from ninja import UploadedFile
 
 import scoring
 from dashboard.cli.run_options import RunOptions
@@ -24,7 +23,7 @@ def read(files: Sequence[UploadedFile], config: UploadedFile | None, options: Ru
     with _readers, tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         names = [_put(file, Path(folder)) for file in files]
         if config:
-            options = dataclasses.replace(options, config=Path(_put(config, Path(folder))))
+            options = options.with_configs((Path(_put(config, Path(folder))),))
         limits = settings.UPLOAD_READER_MEMORY_BYTES, settings.UPLOAD_READER_SECONDS
         return _run_reader(upload_reader.Request(names, options, *limits), folder)
 

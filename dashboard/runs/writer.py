@@ -1,5 +1,6 @@
 """Commits a run's cycles, changes, rollups and progress together, a batch at a time."""
 
+import itertools
 import time
 from collections import Counter
 from typing import Any
@@ -18,6 +19,7 @@ from dashboard.runs.models import Run
 BATCH_SECONDS = 0.2
 CHECKPOINT_CYCLES = 10_000  # replaying that many takes a few times as long as loading a checkpoint
 _BATCH_BYTES = 32 * 2**20
+_SUMMARY_BATCHES = 10  # a summary looks at every pod, so it is not worth making for each batch
 
 
 class RunWriter:
@@ -30,6 +32,7 @@ class RunWriter:
         self._scheduler = scheduler
         self._checkpoint_cycles = checkpoint_cycles
         self._batch = CycleBatch(lease.run_id)
+        self._batch_numbers = itertools.count(1)
         self._changes: list[bytes] = []
         self._last_number, outcomes = Run.objects.values_list("cycles", "outcomes").get(pk=lease.run_id)
         self._outcomes = Counter[str](outcomes)
@@ -37,25 +40,25 @@ class RunWriter:
         self._due_at = time.monotonic() + BATCH_SECONDS
         if scheduler:
             facts = {"release": scheduler.release.name, "mode": scheduler.mode, "profiles": list(scheduler.profiles)}
-            lease.update(**facts, **_progress(scheduler))
+            lease.update(**facts, **_progress(scheduler), summary=scheduler.summary())
             if self._last_checkpoint is None:
-                self.flush(checkpoint=True)
+                self.flush(checkpoint=True, summary=False)
 
     def add(self, record: scoring.Record) -> bool:
         """True if that completed a batch, which is now stored."""
         self._batch.add(record)
         if self._batch.size < _BATCH_BYTES and time.monotonic() < self._due_at:
             return False
-        self.flush()
+        self.flush(summary=next(self._batch_numbers) % _SUMMARY_BATCHES == 0)
         return True
 
-    def flush(self, *, checkpoint: bool = False) -> None:
+    def flush(self, *, checkpoint: bool = False, summary: bool = True) -> None:
         run_id, scheduler, cycles = self.lease.run_id, self._scheduler, self._batch.cycles
         last_number = cycles[-1].number if cycles else self._last_number
         outcomes = self._outcomes + Counter(cycle.outcome for cycle in cycles)
         progress, state = {}, None
         if scheduler:
-            progress = _progress(scheduler)
+            progress = _progress(scheduler) | ({"summary": scheduler.summary()} if summary else {})
             self._changes.append(scheduler.take_changes())
             if checkpoint or last_number - (self._last_checkpoint or 0) >= self._checkpoint_cycles:
                 state = scheduler.checkpoint()
@@ -82,7 +85,6 @@ def _progress(scheduler: scoring.Scheduler) -> dict[str, Any]:
     return {
         "notes": scheduler.notes,
         "remaining": None if scheduler.mode == "continuous" else scheduler.remaining(),
-        "summary": scheduler.summary(),
         "queue": scheduler.queue_depths(),
         "cache": scheduler.cache_counters(),
     }

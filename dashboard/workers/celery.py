@@ -20,13 +20,10 @@ app.conf.update(
 )
 if settings.EMBEDDED:
     _folder = str(settings.DATA_FOLDER / "broker")
-    app.conf.broker_url = "filesystem://localhost"
-    app.conf.broker_transport_options = {
-        "data_folder_in": _folder,
-        "data_folder_out": _folder,
-        "control_folder": _folder,
-        "polling_interval": 0.05,
-    }
+    _folders = dict.fromkeys(["data_folder_in", "data_folder_out", "control_folder"], _folder)
+    app.conf.update(
+        broker_url="filesystem://localhost", broker_transport_options={**_folders, "polling_interval": 0.05}
+    )
 else:
-    app.conf.broker_url = settings.REDIS_URL
-    app.conf.broker_transport_options = {"global_keyprefix": "schedscope:", "socket_connect_timeout": 2}
+    _options = {"global_keyprefix": "schedscope:", "socket_connect_timeout": 2}
+    app.conf.update(broker_url=settings.REDIS_URL, broker_transport_options=_options)
