@@ -6,6 +6,7 @@ import click
 from dashboard.cli import output, terminal
 from dashboard.cli.run_options import RunOptions, engine_options
 from scoring import Record, Scheduler
+from scoring.wording import counted
 
 _WIDEST_COLUMN = 64
 
@@ -45,7 +46,7 @@ def command(
         node_width=_width(scheduler.cluster.nodes.names),
     )
     if fail_on_pending and (pending := scheduler.left_pending()):
-        terminal.tell(f"{pending:,} pod{'s' * (pending != 1)} would not get a node.")
+        terminal.tell(f"{counted(pending, 'pod')} would not get a node.")
         raise SystemExit(1)
 
 

@@ -8,13 +8,13 @@ from scoring.manifests.catalogue import Catalogue
 from scoring.manifests.claims import ephemeral_claims
 from scoring.manifests.controllers import Controllers
 from scoring.manifests.running import Running
-from scoring.manifests.wording import counted, some_of
 from scoring.manifests.workloads import Workload
 from scoring.objects.kinds import drop_unread_annotations
 from scoring.objects.meta import Object
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
 from scoring.objects.storage import PersistentVolumeClaim
+from scoring.wording import counted, some_of
 
 
 class Expansion:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from scoring.manifests.wording import counted, some_of
 from scoring.objects.pod import Pod
 from scoring.readers import configuration
 from scoring.readers.findings import Findings
+from scoring.wording import counted, some_of
 
 _IN_EVERY_DUMP = {"Node", "Event", "ReplicationController", "Pod"}
 

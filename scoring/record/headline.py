@@ -1,6 +1,7 @@
 """A cycle in a few words."""
 
 from scoring.record.cycle import Record
+from scoring.wording import counted
 
 
 def total_of(record: Record, node: str) -> int | None:
@@ -37,7 +38,7 @@ def _lead(record: Record, winner: str) -> str:
     nodes = record.nodes
     totals, (first, second) = nodes.totals(), nodes.ranking(winner)[:2]
     if tied := int((totals == totals[first]).sum()) - 1:
-        return f"tied with {tied:,} other{'s' * (tied != 1)}"
+        return f"tied with {counted(tied, 'other')}"
     return f"beat {nodes.roster[nodes.feasible[second]]} by {totals[first] - totals[second]}"
 
 

@@ -12,8 +12,8 @@ from scoring.plugins.koordinator.profile import with_ready_profile
 from scoring.release import choose_version
 from scoring.scheduler.options import Options
 from scoring.scheduler.state import Checkpoint, Plan, State
+from scoring.wording import counted, some_of
 
-_NAMES_SHOWN = 5
 TODAYS_VIEW = (
     "Nothing is pending, so each running pod was scored against the cluster without it. "
     "This is today's view, not the original decision."
@@ -109,5 +109,4 @@ def _either(kinds: Sequence[str]) -> str:
 
 
 def _counted(pods: Sequence[str]) -> str:
-    more = f" and {len(pods) - _NAMES_SHOWN:,} more" if len(pods) > _NAMES_SHOWN else ""
-    return f"{len(pods):,} pod{'s' * (len(pods) != 1)} ({', '.join(pods[:_NAMES_SHOWN])}{more})"
+    return f"{counted(len(pods), 'pod')} ({some_of(pods)})"

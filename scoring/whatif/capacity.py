@@ -12,6 +12,7 @@ from scoring.objects.pod import Pod
 from scoring.record.cycle import Record
 from scoring.scheduler.scheduler import Scheduler
 from scoring.whatif import copies
+from scoring.wording import counted
 
 MOST_COPIES = 100_000
 
@@ -39,7 +40,7 @@ class Capacity(msgspec.Struct):
         if not self.copies:
             return f"No more of {self.pod} fit. {self.message}"
         count = f"{self.copies:,} more of {self.pod} {'fits' if self.copies == 1 else 'fit'}"
-        nodes = f"{len(self.by_node):,} node{'s' * (len(self.by_node) != 1)}"
+        nodes = counted(len(self.by_node), "node")
         return f"{count}, on {nodes}. What runs out first: {self.runs_out[0].reason}."
 
 

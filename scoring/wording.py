@@ -1,4 +1,4 @@
-"""Phrases for notes."""
+"""Phrases for notes and messages."""
 
 from collections.abc import Sequence
 
