@@ -19,9 +19,10 @@ function neighbour(id, label, key) {
   return el("a.button.quiet", { href: cycleUrl(id), "aria-keyshortcuts": key, title: `Key: ${key}` }, label);
 }
 
-async function markdown({ cycle, scored }) {
+async function markdown(result) {
+  const { cycle } = result;
   const parts = [
-    el("p", answer(cycle, scored)).textContent,
+    el("p", answer(result)).textContent,
     cycle.message,
     ...cycle.missing,
     (await get(`/api/cycles/${cycle.id}/markdown`)).trim(),

@@ -9,7 +9,7 @@ function linkTo(cycle, text) {
 }
 
 function margin(cycle) {
-  if (cycle.margin === null) return NONE;
+  if (cycle.margin === null || !cycle.node) return NONE;
   return cycle.margin === 0 ? "tie" : `+${number(cycle.margin)}`;
 }
 

@@ -8,12 +8,12 @@ import { cycleActions } from "./actions.js";
 import { answer, isTodaysView, outcomeBadge, whose } from "./words.js";
 
 export function heading(result) {
-  const { cycle, scored, settings } = result;
+  const { cycle, settings } = result;
   const override = settings.percentage_overridden && badge("percentageOfNodesToScore overridden", "warn");
   return el(
     "div.page-head",
     el("div.row", breadcrumbs(result), outcomeBadge(cycle), override, el("div.row.push", cycleActions(result))),
-    el("h1", answer(cycle, scored)),
+    el("h1", answer(result)),
     el("p.muted", context(result).filter(Boolean).join(" · ")),
     caveats(cycle),
     cycle.message && el("pre", cycle.message),
@@ -25,10 +25,12 @@ function breadcrumbs({ cycle, run }) {
   return el("nav.breadcrumbs", { "aria-label": "Breadcrumbs" }, parents, el("span", number(cycle.number)));
 }
 
-function context({ cycle, node_count, unsampled }) {
-  const untried = unsampled.length ? `; ${number(unsampled.length)} were not tried` : "";
+function context({ cycle, unsampled }) {
+  const sampled = unsampled.length > 0 && cycle.source === "engine";
+  const untried = sampled ? `; ${number(unsampled.length)} more not tried` : "";
   return [
-    cycle.evaluated > 0 && `${number(cycle.feasible)} of ${count(node_count, "node")} passed the filters${untried}`,
+    cycle.evaluated > 0 &&
+      `${number(cycle.feasible)} of ${count(cycle.evaluated, "node")} passed the filters${untried}`,
     cycle.attempt > 1 && `Attempt ${number(cycle.attempt)}`,
     dateTime(cycle.at),
     `From ${whose(cycle.source)}`,
@@ -39,7 +41,7 @@ function caveats(cycle) {
   const incomplete = "No node is claimed and none is refused. Below is what could be computed without this:";
   const today =
     " The pod is scored against the cluster as it is now, without the pod itself. " +
-    "The cluster has changed since it was placed, so another node may well rank higher.";
+    "The cluster may have changed since it was placed, so a lower rank is no fault.";
   return [
     cycle.outcome === "incomplete" && notice("warn", el("strong", incomplete), bullets(cycle.missing)),
     isTodaysView(cycle) && notice("info", el("strong", "This is today’s view, not the original decision."), today),

@@ -24,6 +24,10 @@ const CANDIDATE_COLUMNS = [
   { title: "Earliest start", cell: ({ earliest_start: start }) => (start === null ? "Not started" : dateTime(start)) },
 ];
 
+const ORDER_OF_RULES =
+  "Columns are compared from left to right: the lowest figure wins, and lastly the latest start. " +
+  "kube-scheduler adds 2³¹ to the sum for each victim, so fewer victims usually win there.";
+
 export function victimsPanel({ preemption }) {
   if (!preemption) return null;
   const note = `${count(preemption.victims.length, "pod")} on ${preemption.node}`;
@@ -37,11 +41,8 @@ export function candidatesPanel({ preemption }) {
   const isCurrent = (candidate) => candidate.node === node;
   const shown = `The best ${number(candidates.length)} of ${count(candidate_count, "node")} where evictions make room.`;
   return panel(
-    { id: "candidates", title: `Why ${node}`, note: rule, flush: true },
+    { id: "candidates", title: `Why ${node}`, note: badge(rule, "special"), flush: true },
     table({ label: "Candidate nodes", columns: CANDIDATE_COLUMNS, rows: candidates, isCurrent }),
-    el(
-      "p.panel-note",
-      `${shown} Columns are compared from left to right: the lowest figure wins, then the latest start.`,
-    ),
+    el("p.panel-note", `${shown} ${ORDER_OF_RULES}`),
   );
 }

@@ -11,7 +11,8 @@ const MOST_REASONS = 12;
 
 export function preemptionProspect(cycle, { unresolvable }) {
   if (unresolvable) return "No";
-  return cycle.outcome === "unschedulable" ? "In principle, but not this time" : "Possibly";
+  if (cycle.source === "log") return "Not logged";
+  return cycle.outcome === "unschedulable" && !cycle.observed ? "In principle, but not this time" : "Possibly";
 }
 
 /** `groups` are { plugin, reasons, unresolvable, count }, largest first. `pageUrl` is their cycle's page. */
@@ -33,11 +34,11 @@ export function rejectionsTable(cycle, groups, pageUrl) {
   ];
 }
 
-export function rejectionsPanel({ cycle, rejected, node_count }) {
+export function rejectionsPanel({ cycle, rejected }) {
   if (!rejected.length) return null;
   const groups = rejected.map((group) => ({ ...group, count: group.nodes.length }));
   const total = groups.reduce((sum, group) => sum + group.count, 0);
-  const note = `${number(total)} of ${count(node_count, "node")}`;
+  const note = `${number(total)} of ${count(cycle.evaluated || total, "node")}`;
   const heading = { id: "rejections", title: "Why nodes were rejected", note, flush: true };
   return panel(heading, rejectionsTable(cycle, groups, location.pathname));
 }

@@ -35,7 +35,7 @@ export function scoreColumns({ cycle, plugins, scored }) {
     nodeColumn(cycle, scored.nodes),
     { key: "total", title: "Total", kind: "number", cell: total, width: 76 },
     { key: "behind", title: "Behind", cell: behind, width: 84, ...lowestFirst },
-    ...plugins.map((plugin, index) => pluginColumn(plugin, scored.scores[index])),
+    ...plugins.map((plugin, index) => pluginColumn(cycle, plugin, scored.scores[index])),
   ];
 }
 
@@ -52,7 +52,7 @@ function nodeBadge(cycle, node) {
   return node === cycle.node && !isTodaysView(cycle) && badge("chosen", "good");
 }
 
-function pluginColumn(plugin, scores) {
+function pluginColumn(cycle, plugin, scores) {
   const key = scoreKey(plugin);
   const color = pluginColor(plugin.name);
   const highest = scores.reduce((most, score) => Math.max(most, score), plugin.weight * MAX_NODE_SCORE) || 1;
@@ -60,6 +60,8 @@ function pluginColumn(plugin, scores) {
   const cell = (row) =>
     el("span.score", { class: even && "even", vars: { color, share: row[key] / highest } }, number(row[key]));
   const words = plugin.name.split(/(?<=[a-z])(?=[A-Z])/).map((word) => [word, el("wbr")]);
-  const title = el("span.plugin-heading", { vars: { color } }, words, el("small", `weight ${plugin.weight}`));
+  // A log has weighted scores, but not the weights.
+  const weight = cycle.source === "log" ? "weighted" : `weight ${plugin.weight}`;
+  const title = el("span.plugin-heading", { vars: { color } }, words, el("small", weight));
   return { key, title, cell, kind: "number score-cell", minWidth: 112 };
 }

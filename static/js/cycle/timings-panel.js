@@ -2,14 +2,33 @@
 
 import { pluginColor } from "../lib/colors.js";
 import { bar, emptyState, panel, pluginLabel } from "../lib/components.js";
-import { el } from "../lib/dom.js";
+import { el, fill } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
+import { chosen, segments } from "../lib/inputs.js";
 import { table } from "../lib/table.js";
 import { whose } from "./words.js";
+
+const DETAIL = [
+  ["main", "Over 2%"],
+  ["all", "Every plugin"],
+];
+const NOTABLE_SHARE = 0.02;
 
 export function timingsPanel({ cycle, timings }) {
   const heading = { id: "timings", title: "Timings", note: `from ${whose(cycle.source)}`, flush: true };
   if (!timings) return panel(heading, emptyState("No timings were recorded for this cycle"));
+  const body = el("div");
+  const show = () => fill(body, waterfall(timings));
+  show();
+  if (Object.keys(timings.plugins).length) {
+    const actions = segments({ param: "timings", label: "Which plugins", options: DETAIL, onChange: show });
+    return panel({ ...heading, actions }, body);
+  }
+  const cause = "Plugins were not timed in this cycle, because of pluginMetricsSamplePercent.";
+  return panel(heading, body, cycle.source === "engine" && el("p.panel-note", cause));
+}
+
+function waterfall(timings) {
   const fraction = (nanoseconds) => nanoseconds / (timings.total || 1);
   const span = ({ length, start, color }) => bar(fraction(length), { start: fraction(start), color });
   const columns = [
@@ -17,12 +36,9 @@ export function timingsPanel({ cycle, timings }) {
     { title: "Took", kind: "number", cell: (step) => duration(step.length) },
     { title: "Share of the cycle", unseen: true, kind: "fill", cell: span },
   ];
-  const unsampled = cycle.source === "engine" && !Object.keys(timings.plugins).length;
-  return panel(
-    heading,
-    table({ label: "Timings", columns, rows: steps(timings) }),
-    unsampled && el("p.panel-note", "Plugins were not timed in this cycle (see pluginMetricsSamplePercent)."),
-  );
+  const smallest = chosen("timings", DETAIL) === "all" ? 0 : NOTABLE_SHARE;
+  const rows = steps(timings).filter((step) => !step.plugin || fraction(step.length) >= smallest);
+  return table({ label: "Timings", columns, rows });
 }
 
 // Only lengths are recorded, so the steps are laid end to end.
@@ -33,7 +49,7 @@ function steps({ total, points, plugins }) {
     rows.push({ label: el("strong", point), start: pointStart, length: pointLength });
     let start = pointStart;
     for (const [plugin, length] of Object.entries(plugins[point] ?? {})) {
-      rows.push({ label: el("span.indent", pluginLabel(plugin)), start, length, color: pluginColor(plugin) });
+      rows.push({ label: el("span.indent", pluginLabel(plugin)), plugin, start, length, color: pluginColor(plugin) });
       start += length;
     }
     pointStart += pointLength;

@@ -1,16 +1,28 @@
-// A cycle in words. Everything here takes the API's summary of a cycle.
+// A cycle in words. `cycle` is always the API's summary of one.
 
 import { badge } from "../lib/components.js";
 import { el } from "../lib/dom.js";
 import { count, list, number } from "../lib/format.js";
 
-export const OUTCOMES = {
+const OUTCOMES = {
   scheduled: { label: "Scheduled", tone: "good" },
   preempting: { label: "Preempting", tone: "special" },
   unschedulable: { label: "Unschedulable", tone: "bad" },
   incomplete: { label: "Incomplete", tone: "warn" },
   error: { label: "Error", tone: "bad" },
 };
+
+// Today's view neither places nor refuses a pod.
+const OUTCOMES_TODAY = {
+  ...OUTCOMES,
+  scheduled: { label: "Fits a node", tone: "info" },
+  unschedulable: { label: "No fit today", tone: "warn" },
+};
+
+/** { outcome: { label, tone } } */
+export function outcomesOf(run) {
+  return run.mode === "review" ? OUTCOMES_TODAY : OUTCOMES;
+}
 
 /** Whose scores and durations these are, by a cycle's or a run's `source`. */
 export function whose(source) {
@@ -27,9 +39,7 @@ export function cycleUrl(id) {
 }
 
 export function outcomeBadge(cycle) {
-  if (isTodaysView(cycle) && cycle.outcome === "scheduled") return badge("Fits today", "info");
-  if (isTodaysView(cycle) && cycle.outcome === "unschedulable") return badge("No fit today", "warn");
-  const { label, tone } = OUTCOMES[cycle.outcome];
+  const { label, tone } = (isTodaysView(cycle) ? OUTCOMES_TODAY : OUTCOMES)[cycle.outcome];
   return badge(label, tone);
 }
 
@@ -37,19 +47,21 @@ export function outcomeBadge(cycle) {
 export function briefResult(cycle) {
   if (cycle.outcome === "incomplete") return cycle.missing.join(" ");
   if (isTodaysView(cycle)) {
-    const elsewhere = cycle.node && cycle.node !== cycle.observed.node && cycle.margin !== 0;
-    return elsewhere ? `on ${cycle.observed.node}; best today: ${cycle.node}` : `on ${cycle.observed.node}`;
+    if (!cycle.node) return cycle.observed.node;
+    if (cycle.node === cycle.observed.node) return `${cycle.node}, still best`;
+    return `${cycle.observed.node}; best: ${cycle.margin === 0 ? "a tie" : cycle.node}`;
   }
   if (cycle.outcome === "preempting") return `${cycle.nominated}, evicting ${count(cycle.victims.length, "pod")}`;
   return cycle.node ?? (cycle.rejected_by.join(", ") || cycle.message);
 }
 
-/** The answer in a sentence, as text and elements. `scored` is the ranking, or its top. */
-export function answer(cycle, scored) {
+/** The answer in a sentence, as text and elements. Takes a whole result, or the stream’s top of one. */
+export function answer(result) {
+  const { cycle, scored } = result;
   const pod = el("strong", cycle.pod);
   if (cycle.outcome === "incomplete") return [pod, " can’t be decided from this input."];
   if (cycle.outcome === "error") return ["The attempt to place ", pod, " failed."];
-  if (isTodaysView(cycle)) return [pod, " runs on ", el("strong", cycle.observed.node), standingToday(cycle, scored)];
+  if (isTodaysView(cycle)) return [pod, " runs on ", el("strong", cycle.observed.node), standingToday(result)];
   if (cycle.outcome === "scheduled") return [pod, " goes to ", el("strong", cycle.node), lead(cycle, scored)];
   if (cycle.outcome === "preempting") {
     const evicting = ` fits nowhere yet, so it evicts ${count(cycle.victims.length, "pod")} from `;
@@ -71,9 +83,11 @@ function lead(cycle, { nodes, totals }) {
   return `, picked at random from ${mayBeMore ? "at least " : ""}${number(tied)} nodes tied at ${number(totals[0])}.`;
 }
 
-function standingToday(cycle, { nodes, totals }) {
+function standingToday({ cycle, scored: { nodes, totals }, rejected }) {
   const position = nodes.indexOf(cycle.observed.node);
   if (cycle.feasible === 0) return "; today it would fit on no node.";
+  const rejection = rejected.find((group) => group.nodes?.includes(cycle.observed.node));
+  if (rejection) return `, which ${rejection.plugin} would reject today; it would go to ${cycle.node}.`;
   if (position < 0) return `; today it would go to ${cycle.node}.`;
   if (cycle.feasible === 1) return ", the only node that fits it today.";
   const behind = totals[0] - totals[position];

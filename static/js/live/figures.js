@@ -1,6 +1,6 @@
 // The two rows of figures: cycles by outcome, and the queue's depths.
 
-import { OUTCOMES } from "../cycle/words.js";
+import { outcomesOf } from "../cycle/words.js";
 import { withQuery } from "../lib/api.js";
 import { stats } from "../lib/components.js";
 import { el, refill } from "../lib/dom.js";
@@ -23,7 +23,7 @@ function figures(id, describe) {
 export function outcomeFigures() {
   return figures("outcomes", (run) => {
     const link = (total, outcome) => el("a", { href: withQuery(runCyclesUrl(run), { outcome }) }, number(total));
-    const outcomes = Object.entries(OUTCOMES).map(([outcome, { label, tone }]) => {
+    const outcomes = Object.entries(outcomesOf(run)).map(([outcome, { label, tone }]) => {
       const total = run.outcomes[outcome];
       if (total) return { label, tone, value: link(total, outcome), title: "Cycles with this outcome" };
       return outcome !== "error" && { label, tone: "neutral", value: "0" };

@@ -25,7 +25,7 @@ export function newestPanel() {
     const extent = `top ${number(scored.nodes.length)} of ${count(cycle.feasible, "feasible node")}`;
     note.textContent = `${newest.plugins.length ? `${extent}, ` : ""}from ${whose(cycle.source)}`;
     Object.assign(link, { href: cycleUrl(cycle.id), hidden: false, textContent: `Open cycle ${number(cycle.number)}` });
-    refill(element.querySelector(".panel-body"), el("p.answer", answer(cycle, scored)), evidence(newest));
+    refill(element.querySelector(".panel-body"), el("p.answer", answer(newest)), evidence(newest));
     return true;
   }
 

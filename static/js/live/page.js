@@ -22,7 +22,7 @@ let cursor = null;
 let paused = false;
 const pauseButton = button("Pause", togglePause, { "aria-keyshortcuts": "p", title: "Key: p" });
 const upper = [outcomeFigures(), queueFigures(), feedPanel(run, pauseButton), latencyPanel(run)];
-const lower = [newestPanel(), debugPanel()];
+const lower = run.source === "log" ? [newestPanel()] : [newestPanel(), debugPanel()];
 const stale = new Set();
 
 function togglePause() {

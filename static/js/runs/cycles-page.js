@@ -2,7 +2,7 @@
 
 import { CYCLE_COLUMNS, durationColumn } from "../cycle/columns.js";
 import { CycleList } from "../cycle/list.js";
-import { OUTCOMES } from "../cycle/words.js";
+import { outcomesOf } from "../cycle/words.js";
 import { button, panel } from "../lib/components.js";
 import { byId, fill } from "../lib/dom.js";
 import { dropdown, searchBox } from "../lib/inputs.js";
@@ -11,7 +11,6 @@ import { follow } from "../lib/stream.js";
 import { getParam, setParams } from "../lib/url-state.js";
 import { showRunHeading } from "./heading.js";
 
-const OUTCOME_OPTIONS = [["", "Any outcome"], ...Object.entries(OUTCOMES).map(([key, { label }]) => [key, label])];
 const SORT_OPTIONS = [
   ["newest", "Newest first"],
   ["oldest", "Oldest first"],
@@ -41,12 +40,13 @@ function rangeButton() {
   return Boolean(from && to) && button(`Only cycles ${from} to ${to} ×`, clear, { title: "Show all cycles" });
 }
 
+const outcomes = Object.entries(outcomesOf(run)).map(([key, { label }]) => [key, label]);
 const actions = [
   refresh,
   rangeButton(),
   searchBox({ param: "pod", label: "Pod (namespace/name)", onChange: search, delay: 300 }),
   searchBox({ param: "node", label: "Node", onChange: search, delay: 300 }),
-  dropdown({ param: "outcome", label: "Outcome", options: OUTCOME_OPTIONS, onChange: search }),
+  dropdown({ param: "outcome", label: "Outcome", options: [["", "Any outcome"], ...outcomes], onChange: search }),
   dropdown({ param: "sort", label: "Order", options: SORT_OPTIONS, onChange: search }),
 ];
 showRunHeading(run);

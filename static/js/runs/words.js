@@ -45,13 +45,19 @@ export function runAnswer(run) {
     return `Nothing is pending, so this is today’s view of ${count(run.cycles, "running pod")}.`;
   if (run.mode === "continuous" && isActive(run)) return arrivals(run);
   if (isActive(run)) return `Scheduling: ${count(run.cycles, "cycle")} so far.`;
-  return "scheduled" in run.summary ? podTally(run.summary) : `${count(run.cycles, "cycle")} were recorded.`;
+  return "scheduled" in run.summary
+    ? podTally(run.summary) + evictions(run.summary)
+    : `${count(run.cycles, "cycle")} were recorded.`;
 }
 
 function arrivals({ queue }) {
   const waiting = (queue.unschedulable ?? 0) + (queue.backoff ?? 0);
   const pending = waiting ? `${count(waiting, "pod is", "pods are")} waiting for room` : "none is waiting";
   return `Pods are scheduled as they arrive; ${pending}.`;
+}
+
+function evictions({ preempted }) {
+  return preempted ? ` ${count(preempted, "pod was", "pods were")} preempted.` : "";
 }
 
 function podTally({ scheduled, unschedulable = 0, incomplete = 0, errors = 0, gated = 0, other_schedulers = 0 }) {
