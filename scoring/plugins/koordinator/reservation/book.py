@@ -11,7 +11,7 @@ import numpy as np
 from scoring.arrays import Ints, Mask
 from scoring.cluster.cluster import Cluster, View
 from scoring.cluster.pods import PodInfo
-from scoring.cluster.requests import Amounts
+from scoring.cluster.requests import Amounts, pod_requests
 from scoring.framework.attempt import Attempt
 from scoring.objects import koordinator, quantity
 from scoring.objects.koordinator import Reference, Reservation
@@ -106,7 +106,7 @@ class Book(View):
         latest = self.cluster.all(Reservation).get(self.rows[row].key)
         reservation = self.rows[row] = latest or self.rows[row]
         status, consumers = reservation.status, self.consumers[row].values()
-        allocatable, stated = amounts(status.allocatable), amounts(status.allocated)
+        allocatable, stated = self._size(reservation), amounts(status.allocated)
         own = without.shape.requests.real if without else {}
         seen = {name: sum(pod.shape.requests.real.get(name, 0) for pod in consumers) for name in allocatable}
         allocated = {name: max(stated.get(name, 0) - own.get(name, 0), seen[name]) for name in allocatable}
@@ -117,6 +117,14 @@ class Book(View):
         self.in_use[row] = in_use = bool(consumers or owners) or any(allocated.values())
         is_spent = reservation.spec.allocate_once and in_use
         self.usable[row] = self.present[row] and status.phase == "Available" and not is_spent
+
+    def _size(self, reservation: Reservation) -> Amounts:
+        """Until its status says, that of its template."""
+        spec = reservation.spec.template.spec
+        if reservation.status.allocatable or spec is None:
+            return amounts(reservation.status.allocatable)
+        requests = pod_requests(Pod(reservation.metadata, spec), self.cluster.release).real
+        return {name: amount for name, amount in requests.items() if name != "pods"}
 
     def by_node(self, amounts: Ints) -> Ints:
         totals = np.zeros(self.cluster.nodes.size, np.int64)

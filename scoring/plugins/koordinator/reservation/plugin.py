@@ -115,10 +115,9 @@ class Reservation(Plugin[Claim, Claim]):
             return
         reservation, metadata = state.book.rows[row], attempt.pod.pod.metadata
         status = reservation.status
-        before = {name: int(state.book.allocated[name][row]) for name in status.allocatable}
-        allocated = annotations.quantities(
-            {name: amount + state.requests.get(name, 0) for name, amount in before.items()}
-        )
+        held = [name for name, allocatable in state.book.allocatable.items() if allocatable[row]]
+        used = {name: int(state.book.allocated[name][row]) + state.requests.get(name, 0) for name in sorted(held)}
+        allocated = annotations.quantities(used)
         owner = koordinator.Reference(namespace=metadata.namespace, name=metadata.name, uid=metadata.uid)
         phase = "Succeeded" if reservation.spec.allocate_once else status.phase
         status = replace(status, phase=phase, allocated=allocated, current_owners=(*status.current_owners, owner))

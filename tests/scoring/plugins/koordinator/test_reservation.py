@@ -94,6 +94,12 @@ def test_a_placeholder_counts_in_the_resource_scores():
     assert engine.column(found, "NodeResourcesBalancedAllocation") == {"a": 87, "b": 100}  # 1 − (0.75 − 0.5) / 2
 
 
+def test_a_waiting_reservation_holds_what_its_template_requests():
+    waiting = reservation("r", "a", (0, 0), phase="Waiting", template={"spec": pod(requests=size(7, 1))["spec"]})
+    del waiting["status"]["allocatable"]
+    assert engine.reasons(cycle(NODES[0], waiting, WEB)) == {"a": ["Insufficient cpu"]}
+
+
 def test_consumers_are_not_counted_twice():
     shared = reservation("r", "a", (6, 12), allocateOnce=False, **FOR_OTHERS)
     assert cycle(NODES[0], shared, consuming(placed(pod("first", size(4, 8)), "a"), "r"), WEB)["node"] == "a"
