@@ -18,6 +18,7 @@ from dashboard.runs.writer import BATCH_SECONDS, RunWriter
 from scoring.logs import Batch, Findings, fingerprint
 from scoring.logs.tally import Tally
 from scoring.record.cycle import Record
+from scoring.wording import counted
 
 _LOOKED_UP_AT_ONCE = 400
 
@@ -60,11 +61,11 @@ class Importer:
     def in_words(self) -> str:
         if self.run_id is None:
             return "There were no cycles to save."
-        parts = [f"Saved {_cycles(self.added)} to run {self.run_id}." if self.added else "No new cycles."]
+        parts = [f"Saved {counted(self.added, 'cycle')} to run {self.run_id}." if self.added else "No new cycles."]
         if self.completed:
-            parts.append(f"Completed {_cycles(self.completed)} that had been cut off.")
+            parts.append(f"Completed {counted(self.completed, 'cycle')} that had been cut off.")
         if self.known:
-            parts.append(f"Skipped {_cycles(self.known)} imported before.")
+            parts.append(f"Skipped {counted(self.known, 'cycle')} imported before.")
         return " ".join(parts)
 
     def _store(self, records: Sequence[Record]) -> None:
@@ -144,7 +145,3 @@ def _count_stored(run_id: int) -> tuple[Tally, Counter[str]]:
         tally.count(pod, outcome)
         outcomes[outcome] += 1
     return tally, outcomes
-
-
-def _cycles(count: int) -> str:
-    return f"{count:,} cycle{'s' * (count != 1)}"

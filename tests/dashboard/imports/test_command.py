@@ -86,7 +86,6 @@ def test_a_pipe_prints_and_saves_each_cycle_while_it_stays_open(tmp_path, source
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=environment
     ) as process:
-        process.stdin.write(sample().partition("Attempting")[0].rpartition("I0102")[0].encode())
         for index in range(3):
             process.stdin.write(refused(f"a/p{index}").encode())
             assert select.select([process.stdout], [], [], 20)[0]

@@ -175,3 +175,9 @@ def test_damage_is_survived():
                 data[dice.randrange(len(data))] = dice.choice(b'"\\{}[]<>=09 \n\xff\x00')
             for cycle, nodes in read_or_nothing(bytes(data)):
                 assert cycle.outcome != "scheduled" or len(nodes.feasible) in (0, cycle.feasible) or cycle.feasible == 0
+
+
+def test_a_log_inside_a_cluster_info_dump():
+    marker = "logs for container kube-scheduler of pod kube-system/kube-scheduler-a ====\n"
+    dump = (SAMPLES / "cluster-info-dump.txt").read_text() + f"==== START {marker}{sample()}==== END {marker}"
+    assert identities(read(dump)) == identities(read(sample()))
