@@ -4,6 +4,8 @@ from importlib.metadata import version
 from typing import Any
 
 import msgspec
+from django.conf import settings
+from django.core.exceptions import TooManyFilesSent
 from django.db import DataError
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
@@ -41,6 +43,11 @@ def _error(request: HttpRequest, status: int, detail: str) -> HttpResponse:
 @api.exception_handler(InputError)
 def _bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
     return _error(request, 400, str(error))
+
+
+@api.exception_handler(TooManyFilesSent)
+def _too_many_files(request: HttpRequest, error: TooManyFilesSent) -> HttpResponse:
+    return _error(request, 413, f"Upload at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files, or an archive of them.")
 
 
 @api.exception_handler(DataError)

@@ -1,6 +1,7 @@
 import re
 from typing import Annotated, Any
 
+from django.db import connection
 from django.http import HttpRequest
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 from pydantic import BeforeValidator
@@ -65,6 +66,7 @@ def start_run(
     request: HttpRequest, form: Form[NewRun], files: File[list[UploadedFile]], config: File[UploadedFile | None] = None
 ) -> Any:
     """Schedule the pending pods in the files. If any file is refused, nothing is stored."""
+    connection.close()  # back to the pool, since reading can take minutes
     checkpoint = uploads.read(files, config, form.options())
     name = form.name.strip() or ", ".join(file.name or "" for file in files)
     run = lifecycle.start(checkpoint, name=name, created_by=request.auth.name)  # type: ignore[attr-defined]

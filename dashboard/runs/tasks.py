@@ -1,6 +1,7 @@
 """The Celery tasks of a run. A message only says "look at this run": losing or repeating one does no harm."""
 
 import logging
+from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError, connection
 from django.utils.module_loading import import_string
@@ -46,7 +47,8 @@ def advance(run_id: int) -> None:
         # The lease lapses, and the reaper tries again a few times before it gives this as the cause.
         logger.error("Run %d was interrupted by the database: %s", run_id, error)
         connection.close()
-        Run.objects.filter(pk=run_id, epoch=lease.epoch).update(error=f"The database failed: {error}")
+        with suppress(OperationalError):
+            Run.objects.filter(pk=run_id, epoch=lease.epoch).update(error=f"The database failed: {error}")
     except InputError as error:
         lease.end(Run.Status.FAILED, str(error))
     except Exception as error:

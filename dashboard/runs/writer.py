@@ -67,7 +67,7 @@ class RunWriter:
             self.lease.update(cycles=last_number, outcomes=outcomes, attempts=0, error="", **progress)
             self._batch.insert()
             add_to_rollups(run_id, cycles)
-            for changes in filter(None, self._changes):
+            for changes in self._changes:
                 ChangeBatch.objects.create(run_id=run_id, after_cycle=self._last_number, data=changes)
             if state:
                 rebuilding.save_checkpoint(run_id, last_number, state)

@@ -22,7 +22,9 @@ if settings.EMBEDDED:
     _folder = str(settings.DATA_FOLDER / "broker")
     _folders = dict.fromkeys(["data_folder_in", "data_folder_out", "control_folder"], _folder)
     app.conf.update(
-        broker_url="filesystem://localhost", broker_transport_options={**_folders, "polling_interval": 0.05}
+        broker_url="filesystem://localhost",
+        broker_transport="dashboard.workers.folder_broker:Transport",
+        broker_transport_options={**_folders, "polling_interval": 0.05},
     )
 else:
     _options = {"global_keyprefix": "schedscope:", "socket_connect_timeout": 2}

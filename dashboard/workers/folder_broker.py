@@ -1,0 +1,33 @@
+"""Kombu's `filesystem://` transport, with messages that appear and are taken in one step.
+
+The original lets a worker pick up a file that is still empty, which stops that worker.
+"""
+
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils import json
+
+
+class Channel(filesystem.Channel):  # type: ignore[misc]
+    def _put(self, queue: str, payload: Any, **_: Any) -> None:
+        draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.draft")
+        draft.write_text(json.dumps(payload))
+        draft.rename(draft.with_suffix(".msg"))
+
+    def _get(self, queue: str) -> Any:
+        for message in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
+            with suppress(FileNotFoundError):  # another worker was first
+                text = message.read_text()
+                message.unlink()
+                return json.loads(text)
+        raise Empty
+
+
+class Transport(filesystem.Transport):  # type: ignore[misc]
+    Channel = Channel
