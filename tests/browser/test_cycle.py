@@ -106,3 +106,26 @@ def test_a_figure_on_the_overview_leads_to_its_cycles(server, visit):
     expect(page.get_by_label("Outcome")).to_have_value("incomplete")
     expect(page.locator("tbody tr")).to_contain_text(["default/stateful"])
     expect(page.locator("tbody")).not_to_contain_text("default/web")
+
+
+def test_a_point_on_the_chart_leads_to_its_cycle(server, visit):
+    page = visit(server)
+    page.locator("#latency .point").nth(1).hover(force=True)
+    expect(page.locator("#latency .hoverlayer")).to_contain_text("Whole cycle")
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.get_by_role("button", name="Only cycles 2 to 2")).to_be_visible()
+    expect(page.locator("tbody tr")).to_have_count(1)
+
+
+def test_markup_in_a_charts_labels_stays_text(server, visit):
+    name = '<a href="/x">%{y} &amp;</a>'
+    page = visit(server, "/runs")
+    draw = """async (name) => {
+      const { Chart, plotText } = await import("/static/js/lib/chart.js");
+      const chart = new Chart("Test");
+      document.querySelector("main").append(chart.element);
+      await chart.draw(() => ({ traces: [{ y: [1], name: plotText(name) }], layout: { showlegend: true } }));
+    }"""
+    page.evaluate(draw, name)
+    expect(page.locator(".legendtext")).to_have_text(name)

@@ -30,7 +30,7 @@ def test_the_chart_of_plugins_is_in_the_address(demo, visit):
     page = visit(demo)
     page.get_by_label("What to chart").select_option("p99 by plugin")
     page.reload()
-    expect(page.locator("#latency .legend")).to_contain_text("NodeResourcesFit")
+    expect(page.locator("#latency .chart-key")).to_contain_text("plugins that peak highest")
     expect(page.locator("#latency")).to_contain_text("from schedscope’s engine")
 
 

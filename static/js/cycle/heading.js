@@ -38,12 +38,13 @@ function context({ cycle, unsampled }) {
 }
 
 function caveats(cycle) {
-  const incomplete = "No node is claimed and none is refused. Below is what could be computed without this:";
+  const incomplete = "Something is missing, so the figures below are partial. The pod is neither placed nor refused.";
   const today =
     " The pod is scored against the cluster as it is now, without the pod itself. " +
     "The cluster may have changed since it was placed, so a lower rank is no fault.";
   return [
     cycle.outcome === "incomplete" && notice("warn", el("strong", incomplete), bullets(cycle.missing)),
+    cycle.notes?.length > 0 && notice("info", bullets(cycle.notes)),
     isTodaysView(cycle) && notice("info", el("strong", "This is today’s view, not the original decision."), today),
   ];
 }

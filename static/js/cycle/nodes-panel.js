@@ -59,8 +59,9 @@ function scoredTab(result) {
     const hidden = unticked("hide").map((name) => scoreKey({ name }));
     return scoreColumns(result).filter(({ key }) => !hidden.includes(key));
   }
+  const scale = result.cycle.source === "engine" ? "; a plugin gives 0 to 100, times its weight" : "";
   const note = result.plugins.length
-    ? `Weighted scores from ${whose(result.cycle.source)}; a plugin gives 0 to 100, times its weight. ` +
+    ? `Weighted scores from ${whose(result.cycle.source)}${scale}. ` +
       "A grey column gave every node the same score, so it decided nothing."
     : `No scores came from ${whose(result.cycle.source)}. Nodes are scored only when more than one fits.`;
   const sort = result.plugins.length ? "rank" : "node";
@@ -87,11 +88,9 @@ function rejectedTab({ cycle, rejected }) {
 }
 
 function unsampledTab({ cycle, unsampled }) {
-  const rows = unsampled.map((node) => ({ node }));
-  const note =
-    cycle.source === "log"
-      ? "The log says nothing of these nodes in this cycle."
-      : "The cycle ended its search before it reached these nodes, most often by percentageOfNodesToScore.";
+  // That a log is silent about a node doesn't mean that the node wasn't tried.
+  const rows = cycle.source === "log" ? [] : unsampled.map((node) => ({ node }));
+  const note = "The cycle ended its search before it reached these nodes, most often by percentageOfNodesToScore.";
   const columns = () => [nodeColumn(cycle, unsampled)];
   return { key: "unsampled", label: "Not tried", rows, columns, sort: "node", note };
 }

@@ -28,10 +28,12 @@ const ORDER_OF_RULES =
   "Columns are compared from left to right: the lowest figure wins, and lastly the latest start. " +
   "kube-scheduler adds 2³¹ to the sum for each victim, so fewer victims usually win there.";
 
-export function victimsPanel({ preemption }) {
-  if (!preemption) return null;
+export function victimsPanel({ cycle, preemption }) {
+  if (!preemption?.victims.length) return null;
+  // A log has only their names.
+  const columns = cycle.source === "log" ? VICTIM_COLUMNS.slice(0, 1) : VICTIM_COLUMNS;
   const note = `${count(preemption.victims.length, "pod")} on ${preemption.node}`;
-  const victims = table({ label: "Victims", columns: VICTIM_COLUMNS, rows: preemption.victims });
+  const victims = table({ label: "Victims", columns, rows: preemption.victims });
   return panel({ id: "victims", title: "Victims", note, flush: true }, victims);
 }
 

@@ -56,7 +56,7 @@ function pluginColumn(cycle, plugin, scores) {
   const key = scoreKey(plugin);
   const color = pluginColor(plugin.name);
   const highest = scores.reduce((most, score) => Math.max(most, score), plugin.weight * MAX_NODE_SCORE) || 1;
-  const even = scores.every((score) => score === scores[0]);
+  const even = scores.length === cycle.feasible && scores.every((score) => score === scores[0]);
   const cell = (row) =>
     el("span.score", { class: even && "even", vars: { color, share: row[key] / highest } }, number(row[key]));
   const words = plugin.name.split(/(?<=[a-z])(?=[A-Z])/).map((word) => [word, el("wbr")]);

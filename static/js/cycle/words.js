@@ -51,7 +51,7 @@ export function briefResult(cycle) {
     if (cycle.node === cycle.observed.node) return `${cycle.node}, still best`;
     return `${cycle.observed.node}; best: ${cycle.margin === 0 ? "a tie" : cycle.node}`;
   }
-  if (cycle.outcome === "preempting") return `${cycle.nominated}, evicting ${count(cycle.victims.length, "pod")}`;
+  if (cycle.outcome === "preempting") return `${cycle.nominated}, evicting ${victims(cycle)}`;
   return cycle.node ?? (cycle.rejected_by.join(", ") || cycle.message);
 }
 
@@ -64,11 +64,16 @@ export function answer(result) {
   if (isTodaysView(cycle)) return [pod, " runs on ", el("strong", cycle.observed.node), standingToday(result)];
   if (cycle.outcome === "scheduled") return [pod, " goes to ", el("strong", cycle.node), lead(cycle, scored)];
   if (cycle.outcome === "preempting") {
-    const evicting = ` fits nowhere yet, so it evicts ${count(cycle.victims.length, "pod")} from `;
+    const evicting = ` fits nowhere yet, so it evicts ${victims(cycle)} from `;
     return [pod, evicting, el("strong", cycle.nominated), "."];
   }
   const blockers = cycle.rejected_by.length ? `: rejected by ${list(cycle.rejected_by)}` : "";
   return [pod, ` fits on no node${blockers}.`];
+}
+
+// A log may name the node but not the victims.
+function victims(cycle) {
+  return cycle.victims.length ? count(cycle.victims.length, "pod") : "pods";
 }
 
 function lead(cycle, { nodes, totals }) {

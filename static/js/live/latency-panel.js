@@ -12,6 +12,7 @@ import { latencyFigure, latencyLegend } from "./latency-figure.js";
 
 const REFRESH_INTERVAL = 2000;
 const POINTS = 100;
+const MOST_PLUGINS = 6;
 const VIEWS = [
   ["", "Whole cycle"],
   ["p50", "p50 by plugin"],
@@ -28,7 +29,7 @@ const WHOLE_RUN = ["all", "Whole run"];
 export function latencyPanel(run) {
   const windows = run.mode === "continuous" ? [...WINDOWS, WHOLE_RUN] : [WHOLE_RUN, ...WINDOWS];
   const chart = new Chart("Latency", { onClick: openCycles });
-  const legend = el("div.legend");
+  const legend = el("div.chart-key");
   let latestRequest = null;
   let nextRefresh = 0;
 
@@ -54,9 +55,14 @@ export function latencyPanel(run) {
       fill(legend);
       return chart.cover(emptyState(statistic ? "No plugin was timed in this period" : "No timings yet"));
     }
-    const basis = el("span.muted", `over ${count(cycles, statistic ? "sampled cycle" : "cycle")}`);
-    refill(legend, latencyLegend(latency, statistic).map(legendEntry), basis);
-    return chart.draw(() => latencyFigure(latency, statistic));
+    const shown = statistic ? { ...latency, series: highestPeaks(latency.series, statistic) } : latency;
+    const cut = shown.series.length < latency.series.length;
+    const basis = [
+      `over ${count(cycles, statistic ? "sampled cycle" : "cycle")}`,
+      cut && `; the ${MOST_PLUGINS} of ${latency.series.length} plugins that peak highest`,
+    ];
+    refill(legend, latencyLegend(shown, statistic).map(legendEntry), el("span.muted", basis));
+    return chart.draw(() => latencyFigure(shown, statistic));
   }
 
   function openCycles({ customdata: [from_number, to_number] }) {
@@ -76,6 +82,12 @@ export function latencyPanel(run) {
   const heading = { id: "latency", title: "Latency", note: `from ${whose(run.source)}`, actions, flush: true };
   // A change of the run only marks the panel as stale.
   return { element: panel(heading, legend, chart.element), draw, run() {} };
+}
+
+// More lines can't be told apart. Choosing by peak keeps every spike in view.
+function highestPeaks(series, statistic) {
+  const peak = (plugin) => Math.max(...plugin[statistic]);
+  return series.toSorted((a, b) => peak(b) - peak(a)).slice(0, MOST_PLUGINS);
 }
 
 function legendEntry({ name, color, value }) {
