@@ -157,6 +157,26 @@ class Cluster:
             self._settle(pod, original)
             self._residents[pod.node] = neighbours
 
+    @contextlib.contextmanager
+    def supposing(self, items: Sequence[AnyObject]) -> Iterator[None]:
+        """Add or replace objects for a while, and then go back to the old ones without rebuilding anything.
+
+        Pods among them must be new, and come last.
+        """
+        originals = [self.objects[type(item)].get(item.key) for item in items]
+        kept = self._table, self._roster, dict(self._views)
+        for item in items:
+            self.put(item)
+        try:
+            yield
+        finally:
+            for item, original in zip(reversed(items), reversed(originals), strict=True):
+                if original is None:
+                    self.delete(type(item), item.key)
+                else:
+                    self.put(original)
+            self._table, self._roster, self._views = kept
+
     def _shape(self, pod: Pod) -> Shape:
         key = Shape.key(pod)
         shape = self._shapes.get(key)

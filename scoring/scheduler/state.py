@@ -182,7 +182,7 @@ class State:
 
     def _wake(self, event: str, other: PodInfo | None = None) -> None:
         """Give another attempt to the pods that this event may help, as the plugins that rejected them see it."""
-        if not self.queue.pool:
+        if not self.queue.pool or event == "Event":  # an Event object only reports on a pod
             return
         helped: list[str] = []
         for name, entries in self.queue.pool.items():
