@@ -1,0 +1,38 @@
+import shutil
+
+import click
+import msgspec
+
+from dashboard.cli import terminal
+from dashboard.cli.run_options import RunOptions, engine_options
+from scoring.explain import explain_pod, text
+
+_WIDEST_TEXT = 120
+
+
+@click.command("explain")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--pod", required=True, metavar="NS/NAME", help="The pod, or a workload to take one of its pods.")
+@click.option("--node", metavar="N", help="Also say how this node fared, and show the working of its scores.")
+@engine_options
+@click.option(
+    "--replay", metavar="FILE", help="Give each pod of this file one cycle, then put it on its recorded node."
+)
+@click.option("-o", "--output", "style", type=click.Choice(["text", "json"]), default="text", show_default=True)
+def command(
+    *, files: tuple[str, ...], pod: str, node: str | None, run: RunOptions, replay: str | None, style: str
+) -> None:
+    """Say why one pod goes to its node, or why it is Pending.
+
+    FILE is anything that `schedule` takes. The pods ahead of this one in the queue are scheduled first. A pod that is
+    already running is scored against today's cluster without it.
+    """
+    scheduler = run.start(files, replay)
+    terminal.tell_notes(scheduler.notes)
+    found = explain_pod(scheduler, pod if "/" in pod else f"{run.namespace or 'default'}/{pod}", node=node)
+    if style == "json":
+        click.echo(msgspec.json.format(msgspec.json.encode(found)))
+        return
+    width = min(shutil.get_terminal_size((_WIDEST_TEXT, 0)).columns, _WIDEST_TEXT)
+    for line, is_strong in text.lines(found, width=width, node=node):
+        click.secho(terminal.printable(line), bold=is_strong or None)

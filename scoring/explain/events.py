@@ -1,0 +1,68 @@
+"""What the cluster itself has said about a pod, and what became of it."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from scoring.explain import words
+from scoring.explain.results import Later, Report
+from scoring.objects.events import Event
+from scoring.objects.pod import Pod
+from scoring.record.cycle import Cycle, Record
+
+_MOST_EVENTS = 8
+_AUTOSCALERS = {
+    "TriggeredScaleUp": "The pod is waiting for a new node",
+    "Nominated": "The pod is waiting for a node",
+    "NotTriggerScaleUp": "No new node is coming",
+    "FailedScaleUp": "A new node was asked for, but that failed",
+    "FailedScheduling": "No new node is coming",
+}
+_KARPENTERS = ("karpenter", "eks-auto-mode")
+_LONGEST_QUOTE = 300
+
+
+def reports(pod: Pod, events: Iterable[Event]) -> list[Report]:
+    """Newest first. Events about an earlier pod of the same name are left out."""
+    uid = pod.metadata.uid
+    own = {
+        event.key: event
+        for event in events
+        if event.is_kept and event.pod == pod.key and (not uid or event.subject.uid in ("", uid))
+    }
+    found = [_report(event) for event in own.values()]
+    condition = pod.status.condition("PodScheduled")
+    if condition and condition.message and all(report.message != condition.message for report in found):
+        since = condition.last_transition_time
+        found.append(Report("the pod's status", condition.reason, condition.message, _seconds(since), 1, False))
+    return sorted(found, key=lambda report: -(report.at or 0))[:_MOST_EVENTS]
+
+
+def autoscaling(found: Sequence[Report]) -> str | None:
+    """The autoscaler's last word."""
+    for report in found:
+        if report.is_autoscaler:
+            quote = report.message[:_LONGEST_QUOTE].rstrip(". ") + "…" * (len(report.message) > _LONGEST_QUOTE)
+            return f"{_AUTOSCALERS[report.reason]}: {report.source} says “{quote}”."
+    return None
+
+
+def later_success(refused: Record, placed: Cycle, *, is_timed: bool) -> Later:
+    """In a run from files the cycles' times say how fast the engine is, not how long the pod waited."""
+    node = (placed.observed and placed.observed.node) or placed.node or ""
+    when = f"{words.span(placed.at - refused.cycle.at)} later" if is_timed else f"on attempt {placed.attempt}"
+    is_new = refused.cycle.source == "engine" and node not in refused.nodes.roster  # a log may name only some nodes
+    return Later(f"Placed {when}, on {'a new node, ' * is_new}{node}.", placed.number, node)
+
+
+def _report(event: Event) -> Report:
+    # Karpenter reports FailedScheduling, as the scheduler does.
+    is_karpenter = any(name in event.reporter for name in _KARPENTERS)
+    is_autoscaler = event.reason in _AUTOSCALERS and (is_karpenter or event.reason != "FailedScheduling")
+    source = event.reporter or ("the autoscaler" if is_autoscaler else "the scheduler")
+    return Report(
+        source, event.reason, event.message or event.note, _seconds(event.last_seen), event.times_seen, is_autoscaler
+    )
+
+
+def _seconds(time: datetime | None) -> float | None:
+    return time.timestamp() if time else None

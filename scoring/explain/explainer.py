@@ -1,0 +1,126 @@
+"""How one plugin accounts for itself. Every method has a fallback, so a plugin with no explainer is still explained."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from scoring.arrays import Floats, Indices, Mask
+from scoring.cluster.pods import PodInfo
+from scoring.explain import words
+from scoring.explain.results import Term
+from scoring.objects.kinds import AnyObject
+from scoring.objects.pod import Pod
+
+if TYPE_CHECKING:
+    from scoring.explain.scene import Scene
+
+# How far a blocker puts a node from taking the pod. They add up, and the nearest misses come first.
+NEAR = 1.0  # it could clear by itself, as pods come and go
+SET_ASIDE = 3.0  # someone keeps the node from this pod
+UNSUITED = 4.0  # the pod asks for another sort of node
+OUT_OF_THE_QUESTION = 10.0
+
+# How much a remedy asks of its user. The cheapest fixes come first.
+WAIT, TWEAK, CHANGE, DISRUPT = 0.0, 1.0, 2.0, 3.0
+
+LONE_TERM = (
+    "Raising the term's own weight won't help: it only counts against the pod's other terms, and there are none."
+)
+
+
+class Arithmetic(NamedTuple):
+    """How a raw score came about, and how it was normalised."""
+
+    summary: str  # the node's standing in one phrase: "holds the image"
+    terms: Sequence[Term] = ()
+    formula: str = ""  # from the terms to the raw score
+    scaling: str = ""  # from the raw score to 0–100; empty if the two are the same
+
+
+class Finding(NamedTuple):
+    text: str
+    details: Sequence[str] = ()
+
+
+class Wish(NamedTuple):
+    """A soft rule, which other scores can outvote."""
+
+    text: str  # completes "The preference for …"
+    met: Mask
+    note: str = ""  # said if it is outvoted
+
+
+class Remedy(NamedTuple):
+    """A change to try. It is offered only if the cycle, run again with it applied, places the pod."""
+
+    text: str  # an imperative with no full stop: "request 250m less CPU"
+    cost: float
+    pod: Pod | None = None  # the pod, edited
+    without: Sequence[PodInfo] = ()  # running pods to take away
+    objects: Sequence[AnyObject] = ()  # other objects, new or edited
+    gist: str = ""  # shared by remedies that differ only in a figure or a node, so that just the best is offered
+
+
+class Explainer:
+    """Made for one cycle. `node` is an index into `self.table`, and `position` one into the feasible nodes."""
+
+    confiner: ClassVar[str] = ""  # for a plugin that picks out the nodes meant for the pod: "Its volumes allow"
+
+    def __init__(self, scene: "Scene", name: str) -> None:
+        self.scene = scene
+        self.name = name
+        self.attempt = attempt = scene.attempt
+        self.cluster, self.table, self.pod = attempt.cluster, attempt.nodes, attempt.pod
+        plugin: Any = attempt.profile.by_name.get(name)
+        self.plugin = plugin
+        self.filter_state: Any = attempt.filter_states.get(plugin)  # None if it skipped or refused the pod
+        self.score_state: Any = attempt.score_states.get(plugin)
+        self.rejections = [rejection for rejection in scene.nodes.rejections if rejection.plugin == name]
+
+    def arithmetic(self, node: int, position: int) -> Arithmetic:
+        return Arithmetic(f"raw score {self.attempt.raw_scores[self.name][position]:,}")
+
+    def wishes(self) -> Iterable[Wish]:
+        """Also asked when nothing was scored."""
+        return ()
+
+    def remarks(self) -> Iterable[str]:
+        """What may surprise the pod's owner, whatever the outcome."""
+        return ()
+
+    def blockers(self, node: int) -> Iterable[str]:
+        """A sentence for each thing that this plugin holds against a node that it rejected."""
+        return ()
+
+    def culprits(self, nodes: Indices) -> Iterable[Finding]:
+        """The causes behind all of the nodes that it rejected, which come nearest miss first."""
+        blockers = (
+            words.about(self.table.names[node], blocker)
+            for node in nodes[: words.FEW].tolist()
+            for blocker in self.scene.blockers_by(self.name, node)
+        )
+        first, *others = blockers
+        yield Finding(first, others)
+
+    def confinement(self) -> str:
+        """Opens the answer when the real obstacle lies on the few nodes that this plugin leaves."""
+        return f"{self.confiner} only {self.named(~self.scene.rejected_by[self.name])}." if self.confiner else ""
+
+    def distance(self) -> Floats | float:
+        """For the nodes that it rejected: one figure, or an array over all nodes."""
+        return SET_ASIDE if any(rejection.unresolvable for rejection in self.rejections) else NEAR
+
+    def remedies(self, node: int) -> Iterable[Remedy]:
+        """Ways to lift the first of its blockers on the node, best first. It is asked again about what remains."""
+        return ()
+
+    def dead_end(self, node: int) -> str:
+        """Why no remedy can be offered, and what to do instead."""
+        return f"schedscope knows of no change that would satisfy {self.name}."
+
+    def label(self, node: int, key: str) -> str | None:
+        return self.table.nodes[node].metadata.labels.get(key)
+
+    def named(self, nodes: Indices | Mask) -> str:
+        """`a, b, c and 4 more`."""
+        indices = nodes.nonzero()[0] if nodes.dtype == bool else nodes
+        return words.some([self.table.names[node] for node in indices[: words.FEW + 1].tolist()], total=len(indices))

@@ -1,0 +1,147 @@
+"""Puts an explanation together."""
+
+import contextlib
+import itertools
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from scoring.explain import blockers, events, fixes, preemption, words
+from scoring.explain.margins import Margins
+from scoring.explain.node_report import lowest_scored, report_on
+from scoring.explain.preferences import unmet_preferences
+from scoring.explain.profile import weight_remarks
+from scoring.explain.results import Explanation, Miss, NodeReport
+from scoring.explain.scene import Scene
+from scoring.explain.sentence import sentence
+from scoring.objects.events import Event
+from scoring.record.cycle import Record
+from scoring.scheduler.scheduler import Scheduler
+
+_TOP_NODES = 8
+_NEAREST_MISSES = 6
+
+_TODAYS_VIEW = (
+    "This is today's view, with the pod taken off its node. The cluster may have differed when it was placed."
+)
+_FROM_A_LOG = "This cycle comes from a scheduler's log, which has no cluster: there are no workings, culprits or fixes."
+_DIFFERS = (
+    "Running the cycle again did not give the stored result, perhaps because schedscope or a plugin has changed since. "
+    "The stored scores stand; workings, culprits and fixes come from the new run."
+)
+
+
+def explain(
+    record: Record, scheduler: Scheduler | None, *, node: str | None = None, later_events: Iterable[Event] = ()
+) -> Explanation:
+    """`scheduler` stands just before the cycle, and is left as it was. Without one, the record alone is explained."""
+    cycle, nodes = record
+    margins = Margins(record)
+    found = Explanation(
+        pod=cycle.pod,
+        number=cycle.number,
+        outcome=cycle.outcome,
+        node=cycle.node,
+        sentence="",
+        message=cycle.message,
+        caveats=list(_caveats(record)),
+        columns=margins.columns(),
+        top=[margins.bar(position) for position in margins.ranking[:_TOP_NODES].tolist()] if margins.is_scored else [],
+        flips=margins.flips(),
+        node_count=len(nodes.roster),
+        unsampled=int((~nodes.visited).sum()) if cycle.evaluated else 0,
+        preemption=preemption.choice(cycle.preemption) if cycle.preemption else None,
+    )
+    with _staged(record, scheduler) as scene:
+        found.funnel = blockers.funnel(nodes, scene)
+        if cycle.node:
+            found.chosen = report_on(cycle.node, margins, scene)
+        if rival := node or _natural_rival(margins):
+            found.compared = report_on(rival, margins, scene)
+        if scene:
+            _add_causes(found, scene, margins, later_events)
+        found.sentence = sentence(found, margins, scene)
+    return found
+
+
+def explain_node(record: Record, scheduler: Scheduler | None, node: str) -> NodeReport:
+    with _staged(record, scheduler) as scene:
+        return report_on(node, Margins(record), scene)
+
+
+@contextlib.contextmanager
+def _staged(record: Record, scheduler: Scheduler | None) -> Iterator[Scene | None]:
+    if scheduler is None:
+        yield None
+        return
+    cycle = record.cycle
+    pod = scheduler.cluster.pods[cycle.pod]
+    with scheduler.cluster.lifted(pod):
+        yield Scene(scheduler, pod, cycle.settings, cycle.outside)
+
+
+def _caveats(record: Record) -> Iterator[str]:
+    cycle = record.cycle
+    yield from cycle.notes
+    if cycle.source == "log":
+        yield _FROM_A_LOG
+    if cycle.observed and not cycle.observed.original:
+        yield _TODAYS_VIEW
+
+
+def _natural_rival(margins: Margins) -> str | None:
+    observed = margins.cycle.observed
+    if observed and observed.node and observed.node != margins.cycle.node:
+        return observed.node
+    return None if margins.runner_up is None or margins.winner is None else margins.names[margins.runner_up]
+
+
+def _add_causes(found: Explanation, scene: Scene, margins: Margins, later_events: Iterable[Event]) -> None:
+    attempt, cycle = scene.attempt, margins.cycle
+    found.has_cluster = True
+    if attempt.spec.scheduling_gates and "SchedulingGates" in attempt.profile.by_name:
+        found.outcome = "gated"
+    asked = (words.amount(*request) for request in attempt.pod.shape.requests.real.items() if request[0] != "pods")
+    found.requests = words.listed(asked) or "nothing"
+    found.events = events.reports(attempt.pod.pod, [*attempt.cluster.all(Event).values(), *later_events])
+    if not _agree(scene.record, Record(cycle, margins.nodes)):
+        found.caveats.append(_DIFFERS)
+    if scene.cycle.outcome == "error" or not attempt.nodes.size:
+        found.no_fix = None if attempt.nodes.size else "Add a node."
+        return
+    found.remarks = list(dict.fromkeys(remark for explainer in scene.explainers() for remark in explainer.remarks()))
+    found.remarks += weight_remarks(scene)
+    for column in found.columns:
+        column.lowest = "" if column.uniform else lowest_scored(scene, column.plugin)
+    found.culprits = list(blockers.culprits(scene))
+    if scene.nodes.roster == margins.nodes.roster:
+        found.preferences = list(unmet_preferences(scene, margins))
+    is_refused = scene.cycle.outcome in ("unschedulable", "preempting")
+    if scene.cycle.evaluated or scene.attempt.narrowed:  # otherwise the pod was refused before any node was looked at
+        found.nearest = [
+            Miss(
+                attempt.nodes.names[node],
+                scene.blockers(node),
+                preemption.on_node(scene, node) if is_refused else None,
+                alike,
+            )
+            for node, alike in itertools.islice(blockers.nearest_misses(scene), _NEAREST_MISSES)
+        ]
+    if scene.cycle.outcome in ("scheduled", "unschedulable"):
+        found.preemption = preemption.summary(scene)
+    if scene.cycle.outcome == "unschedulable":
+        search = fixes.search_near(scene, [group[0] for group in blockers.kinds_of_miss(scene)])
+        found.fixes = [checked.as_fix() for checked in search.best()]
+        if not found.fixes:
+            found.no_fix = next(
+                iter(search.dead_ends), "No few changes would do: too much is in the way on every node."
+            )
+
+
+def _agree(again: Record, stored: Record) -> bool:
+    return (
+        (again.cycle.outcome, again.cycle.node, again.cycle.message)
+        == (stored.cycle.outcome, stored.cycle.node, stored.cycle.message)
+        and np.array_equal(again.nodes.feasible, stored.nodes.feasible)
+        and np.array_equal(again.nodes.weighted(), stored.nodes.weighted())
+    )

@@ -1,0 +1,72 @@
+"""Runs a scheduler until it has dealt with one pod, and explains that pod."""
+
+from msgspec.structs import replace
+
+from scoring.errors import InputError
+from scoring.explain import events, words
+from scoring.explain.explanation import explain
+from scoring.explain.results import Explanation
+from scoring.objects.pod import Pod
+from scoring.record.cycle import Observed, Record
+from scoring.scheduler.scheduler import Scheduler
+
+
+def explain_pod(scheduler: Scheduler, key: str, *, node: str | None = None) -> Explanation:
+    """`key` is `namespace/name`, of a pod or of a workload. The scheduler must not have run yet."""
+    replayed = {pod.key: pod for pod in scheduler.state.plan.replay}
+    pod = _find({**scheduler.cluster.all(Pod), **replayed}, key)
+    entry = scheduler.state.queue.entries.get(pod.key)
+    if pod.key not in replayed and (entry is None or entry.place == "gated"):
+        return explain(_as_things_stand(scheduler, pod), scheduler, node=node)
+
+    checkpoint, attempts = scheduler.checkpoint(), list[Record]()
+    for record in scheduler.cycles():
+        if record.cycle.pod == pod.key:
+            attempts.append(record)
+            if record.cycle.node or pod.key in replayed:
+                break
+    if not attempts:
+        return explain(_as_things_stand(scheduler, pod), scheduler, node=node)
+    # After a preemption the last attempt only confirms the nominated node.
+    preempted = attempts[-1].cycle.node and len(attempts) > 1 and attempts[-2].cycle.preemption
+    record, last = attempts[-2 if preempted else -1], attempts[-1].cycle
+    before = Scheduler.restore(checkpoint, [scheduler.take_changes()], before=record.cycle.number)
+    found = explain(record, before, node=node)
+    if preempted:
+        found.later = events.later_success(record, last, is_timed=False)
+    return found
+
+
+def _as_things_stand(scheduler: Scheduler, pod: Pod) -> Record:
+    """A cycle for a pod that gets none of its own: it is running, gated, or being deleted."""
+    profile = scheduler.state.profile_of(pod)
+    if pod.key not in scheduler.cluster.pods:
+        raise InputError(f"Pod {pod.key} got no cycle")
+    info, settings = scheduler.cluster.pods[pod.key], scheduler.controls.settings_for(profile) if profile else None
+    if settings and info.node:
+        settings = replace(settings, percentage_of_nodes_to_score=100)
+    with scheduler.cluster.lifted(info):
+        record = scheduler.evaluate(info, settings).record
+    if info.node:
+        record.cycle.observed = Observed(info.node, original=False)
+    elif info.identity.terminating:
+        record.cycle.notes = ["The pod is being deleted, so the real scheduler won't try to place it."]
+    return record
+
+
+def _find(pods: dict[str, Pod], key: str) -> Pod:
+    """A workload stands for its last pending pod, which is the likeliest not to fit."""
+    if key in pods:
+        return pods[key]
+    namespace, _, name = key.partition("/")
+    replicas = [
+        pod for pod in pods.values() if pod.metadata.namespace == namespace and pod.workload.partition("/")[2] == name
+    ]
+    if replicas and name:
+        return next((pod for pod in reversed(replicas) if not pod.spec.node_name), replicas[0])
+    namesakes = [other for other, pod in pods.items() if pod.metadata.name == name]
+    meant = next(iter(namesakes), None) or words.closest(
+        key, [other for other in pods if other.startswith(f"{namespace}/")]
+    )
+    hint = f"Was {meant} meant?" if meant else "Pods that have finished are left out."
+    raise InputError(f"The input has no pod {key}. {hint}")

@@ -1,0 +1,138 @@
+"""The smallest changes that place a refused pod. None is offered until the cycle has been run again with it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from scoring.explain import edits, words
+from scoring.explain.explainer import CHANGE, DISRUPT, Remedy
+from scoring.explain.results import Fix
+from scoring.explain.scene import Scene
+from scoring.objects.admission import PriorityClass
+
+_MOST_STEPS = 6
+_MOST_TRIALS_PER_NODE = 12
+_MOST_FIXES = 4
+_MOST_CLASSES_TRIED = 3
+_LOWEST_SYSTEM_PRIORITY = 2_000_000_000
+
+
+class Checked(NamedTuple):
+    remedies: tuple[Remedy, ...]  # each made in a cluster to which the earlier ones had been applied
+    fits: int
+    node: str
+    notes: Sequence[str] = ()  # the checking cycle's own caveats
+
+    @property
+    def cost(self) -> float:
+        return sum(remedy.cost for remedy in self.remedies)
+
+    @property
+    def steps(self) -> list[str]:
+        return [remedy.text for remedy in self.remedies]
+
+    def as_fix(self) -> Fix:
+        result = f"fits {self.node}" if self.fits == 1 else f"fits {self.fits:,} nodes"
+        text = " ".join([f"{words.capitalized(', and '.join(self.steps))}: {result}.", *self.notes])
+        return Fix(text, self.steps, self.fits, self.node)
+
+
+class Search:
+    """Takes a node, lifts its first blocker, runs the cycle again, and goes on with whatever blocks it then."""
+
+    def __init__(self, scene: Scene, *, on_that_node: bool = False) -> None:
+        self._scene = scene
+        self._on_that_node = on_that_node  # otherwise any node will do
+        self._found: list[Checked] = []
+        self._trials_left = 0
+        self.dead_ends: list[str] = []
+
+    def aim_at(self, node: int) -> None:
+        self._trials_left = _MOST_TRIALS_PER_NODE
+        name = self._scene.nodes.roster[node]
+        for remedy in self._remedies(self._scene, name):
+            if any(_gist(found) == {remedy.gist or remedy.text} and found.cost <= remedy.cost for found in self._found):
+                continue
+            if checked := self._follow(self._scene, name, (remedy,)):
+                self._found.append(checked)
+
+    def try_preempting(self) -> None:
+        """The pod fits once its victims have gone, which takes a second cycle to show."""
+        for remedy in _ways_to_preempt(self._scene):
+            with self._scene.supposing(remedy, may_preempt=True) as trial:
+                if trial.cycle.preemption is None:
+                    continue
+                victims = [trial.attempt.cluster.pods[victim.pod] for victim in trial.cycle.preemption.victims]
+                evicting = Remedy(f"let it evict {words.pods(victims)}", 0, without=victims)
+                if checked := self._follow(trial, trial.cycle.preemption.node, (remedy, evicting)):
+                    self._found.append(checked)
+                    return
+
+    def best(self) -> list[Checked]:
+        """Cheapest first, leaving out any that only adds steps to another or repeats it on another node."""
+        kept: list[Checked] = []
+        for checked in sorted(self._found, key=lambda each: (each.cost, -each.fits)):
+            if not any(_gist(earlier) <= _gist(checked) for earlier in kept):
+                kept.append(checked)
+        return kept[:_MOST_FIXES]
+
+    def _follow(self, scene: Scene, name: str, remedies: tuple[Remedy, ...]) -> Checked | None:
+        self._trials_left -= 1
+        with scene.supposing(remedies[-1]) as trial:
+            is_met = not self._on_that_node or trial.passing[trial.attempt.nodes.index[name]]
+            if trial.cycle.node and is_met:
+                fits, node = (1, name) if self._on_that_node else (int(trial.passing.sum()), trial.cycle.node)
+                notes = [note for note in trial.cycle.notes if note not in self._scene.cycle.notes]
+                return Checked(remedies, fits, node, notes)
+            if len(remedies) == _MOST_STEPS or trial.cycle.outcome in ("incomplete", "error"):
+                return None
+            for remedy in self._remedies(trial, name):
+                is_new = all(remedy.text != earlier.text for earlier in remedies)
+                if is_new and self._trials_left > 0 and (checked := self._follow(trial, name, (*remedies, remedy))):
+                    return checked
+        return None
+
+    def _remedies(self, scene: Scene, name: str) -> list[Remedy]:
+        node = scene.attempt.nodes.index[name]
+        against = [scene.explainer(plugin) for plugin in scene.plugins_against(node)]
+        options = [list(explainer.remedies(node)) for explainer in against]
+        for explainer, remedies in zip(against, options, strict=True):
+            if not remedies:
+                self.dead_ends.append(explainer.dead_end(node))
+                return []
+        return options[0] if options else []
+
+
+def _gist(checked: Checked) -> set[str]:
+    """`request 1 less CPU` and `request 2 less CPU` are the same idea."""
+    return {remedy.gist or remedy.text for remedy in checked.remedies}
+
+
+def _ways_to_preempt(scene: Scene) -> Iterator[Remedy]:
+    pod, cluster = scene.attempt.pod, scene.attempt.cluster
+    if all(rejection.unresolvable for rejection in scene.nodes.rejections):
+        return
+    if pod.pod.spec.preemption_policy == "Never":
+        allowed = edits.with_spec(pod.pod, preemption_policy="PreemptLowerPriority")
+        yield Remedy("use a priority class with preemptionPolicy: PreemptLowerPriority", CHANGE, allowed)
+    higher = [
+        each
+        for each in cluster.all(PriorityClass).values()
+        if max(pod.priority, min(cluster.priorities, default=0)) < each.value < _LOWEST_SYSTEM_PRIORITY
+        and each.preemption_policy != "Never"
+    ]
+    for each in sorted(higher, key=lambda each: each.value)[:_MOST_CLASSES_TRIED]:
+        raised = edits.with_spec(
+            pod.pod, priority=each.value, priority_class_name=each.key, preemption_policy=each.preemption_policy
+        )
+        yield Remedy(f"give the pod priority class {each.key} ({each.value:,})", DISRUPT, raised)
+
+
+def search_near(scene: Scene, nodes: Sequence[int]) -> Search:
+    """Aim at the nearest misses, and further afield only while nothing has been found."""
+    search = Search(scene)
+    for tried, node in enumerate(nodes[: words.SEVERAL]):
+        if tried >= words.FEW and search.best():
+            break
+        search.aim_at(node)
+    search.try_preempting()
+    return search

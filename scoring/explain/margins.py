@@ -1,0 +1,96 @@
+"""Who beat whom, and by how much. The record alone tells this, so it serves cycles from logs too."""
+
+from functools import cached_property
+
+import numpy as np
+
+from scoring.arrays import Indices, Mask
+from scoring.explain import words
+from scoring.explain.results import Bar, Column, Difference, Flip
+from scoring.record.cycle import Record
+
+_HEAVIEST_WEIGHT_TRIED = 100
+_DISABLING = 10.5  # is as drastic as changing a weight by this much
+
+
+class Margins:
+    """A position is an index into the feasible nodes."""
+
+    def __init__(self, record: Record) -> None:
+        self.cycle, self.nodes = record
+        self.names = [self.nodes.roster[node] for node in self.nodes.feasible.tolist()]
+        self.positions = {name: position for position, name in enumerate(self.names)}
+        self.is_scored = bool(self.nodes.plugins and self.names)
+        self.weighted = self.nodes.weighted()
+        self.totals = self.weighted.sum(axis=0)
+        self.winner = self.positions.get(self.cycle.node or "")
+
+    @cached_property
+    def ranking(self) -> Indices:
+        return self.nodes.ranking(self.cycle.node)
+
+    @property
+    def runner_up(self) -> int | None:
+        others = (position for position in self.ranking[:2].tolist() if position != self.winner)
+        return next(others, None) if self.is_scored else None
+
+    def rank(self, position: int) -> int:
+        return int((self.totals > self.totals[position]).sum()) + 1
+
+    def columns(self) -> list[Column]:
+        rows = zip(self.nodes.plugins, self.nodes.weights, self.weighted, strict=True)
+        return [Column(plugin, weight, bool(row.min() == row.max())) for plugin, weight, row in rows if len(row)]
+
+    def bar(self, position: int) -> Bar:
+        return Bar(self.names[position], int(self.totals[position]), self.weighted[:, position].tolist())
+
+    def differences(self, position: int) -> list[Difference]:
+        """Against the winner, largest first."""
+        if self.winner is None:
+            return []
+        pairs = zip(self.nodes.plugins, *self.weighted[:, [self.winner, position]].T.tolist(), strict=True)
+        return sorted((Difference(*pair) for pair in pairs), key=lambda each: -abs(each.chosen - each.other))
+
+    def versus(self, position: int) -> str:
+        """`node-7 beat node-3 by 41: ImageLocality +62 outweighed NodeResourcesFit −21.`"""
+        assert self.winner is not None
+        winner, other = self.names[self.winner], self.names[position]
+        margin = int(self.totals[self.winner] - self.totals[position])
+        swings = [(each.plugin, each.chosen - each.other) for each in self.differences(position)]
+        gains = words.listed(f"{plugin} {words.signed(swing)}" for plugin, swing in swings if swing > 0)
+        losses = words.listed(f"{plugin} {words.signed(swing)}" for plugin, swing in swings if swing < 0)
+        if margin < 0:
+            return f"{other} scored {-margin:,} more than {winner} ({losses}), yet {winner} was chosen."
+        if not margin:
+            cause = f"{gains} cancelled {losses}" if gains else "every plugin scored them alike"
+            return f"{winner} and {other} tied at {self.totals[position]:,}: {cause}."
+        return f"{winner} beat {other} by {margin:,}: {gains}{f' outweighed {losses}' if losses else ''}."
+
+    def flips(self, wanted: Mask | None = None) -> list[Flip]:
+        """For each plugin, the nearest weight at which one of the wanted positions (by default any other) wins."""
+        if self.winner is None or not self.is_scored or self.cycle.source == "log":
+            return []
+        wanted = np.arange(len(self.names)) != self.winner if wanted is None else wanted
+        if wanted.all() or not wanted.any():
+            return []
+        found = filter(None, (self._flip(row, wanted) for row in range(len(self.nodes.plugins))))
+        return sorted(found, key=lambda flip: abs(flip.new_weight - flip.weight) if flip.new_weight else _DISABLING)
+
+    def _flip(self, row: int, wanted: Mask) -> Flip | None:
+        plugin, weight = self.nodes.plugins[row], self.nodes.weights[row]
+        scores = self.nodes.scores[row].astype(np.int64)
+        if scores.min() == scores.max():
+            return None
+        steps = np.arange(1, _HEAVIEST_WEIGHT_TRIED + 1)
+        changes = np.column_stack((steps, -steps)).ravel()
+        changes = changes[(weight + changes >= 0) & (weight + changes <= max(_HEAVIEST_WEIGHT_TRIED, 2 * weight))]
+        totals = self.totals + changes[:, None] * scores  # changes × positions
+        wins = totals[:, wanted].max(axis=1) > totals[:, ~wanted].max(axis=1)
+        if not wins.any():
+            return None
+        new_weight, node = weight + int(changes[wins.argmax()]), self.names[totals[wins.argmax()].argmax()]
+        verb = "Raising" if new_weight > weight else "Lowering"
+        change = (
+            f"{verb} {plugin}'s weight from {weight} to {new_weight}" if new_weight else f"Disabling {plugin}'s score"
+        )
+        return Flip(f"{change} would have picked {node}.", plugin, weight, new_weight, node)

@@ -1,0 +1,1 @@
+"""An explainer for each plugin. `registry` lists them."""

@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+
+from scoring.cluster.nodes import NodeTable
+from scoring.explain import words
+from scoring.explain.explainer import Arithmetic, Explainer
+from scoring.explain.results import Term
+from scoring.plugins.image_locality import LARGEST_PER_IMAGE, SMALLEST_THAT_COUNTS, CachedImage, cached_images, with_tag
+
+
+class Images(Explainer):
+    def arithmetic(self, node: int, position: int) -> Arithmetic:
+        names, terms, held = self.plugin.images(self.attempt), [], []
+        for name in names:
+            image = self._listed(name)
+            if image is None or node not in image.nodes:
+                terms.append(Term(f"{name} is not on this node", 0))
+                continue
+            share = f"on {len(image.nodes):,} of {words.count(self.table.size, 'node')}"
+            credit = image.credit(self.table.size)
+            held.append(f"{name} ({_size(image.size)}, {share})")
+            terms.append(Term(f"{name}: {_size(image.size)}, {share}, counts as {_size(credit)}", credit))
+        low, high = _size(SMALLEST_THAT_COUNTS), _size(LARGEST_PER_IMAGE * len(names))
+        total = _size(int(sum(term.value for term in terms)))
+        return Arithmetic(
+            f"already holds the image {words.some(held)}" if held else "holds none of the pod's images",
+            terms,
+            f"{total} on a scale from {low} (0) to {high} (100)",
+        )
+
+    def remarks(self) -> Iterator[str]:
+        if self.name not in self.attempt.raw_scores:
+            return
+        for name in dict.fromkeys(self.plugin.images(self.attempt)):
+            image = self._listed(name)
+            if image is None and (other := self._listed_otherwise(name)):
+                yield f"ImageLocality compares names exactly, so {name} gets nothing for {other}, which nodes do list."
+            elif image and len(image.nodes) < self.table.size and image.credit(self.table.size) < SMALLEST_THAT_COUNTS:
+                yield (
+                    f"Image {name} is on {words.count(len(image.nodes), 'node')}, but is too small or rare to count: "
+                    f"ImageLocality values it at {_size(image.credit(self.table.size))} "
+                    f"and starts at {_size(SMALLEST_THAT_COUNTS)}."
+                )
+
+    def _listed(self, name: str) -> CachedImage | None:
+        return self.table.cached(cached_images).get(with_tag(name))
+
+    def _listed_otherwise(self, name: str) -> str | None:
+        """The same image under its registry's full name, or by tag or digest alone."""
+        tagged, _, digest = with_tag(name).partition("@")
+        for other in self.table.cached(_names_by_repository).get(_repository(name), ()):
+            if f"/{other}".endswith(f"/{tagged}") or (digest and other.endswith(f"@{digest}")):
+                return other
+        return None
+
+
+def _names_by_repository(table: NodeTable) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name in table.cached(cached_images):
+        names.setdefault(_repository(name), []).append(name)
+    return names
+
+
+def _repository(name: str) -> str:
+    return name.partition("@")[0].rpartition("/")[2].partition(":")[0]
+
+
+def _size(size: int) -> str:
+    return words.figure("storage", size)

@@ -1,0 +1,229 @@
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from scoring.arrays import Floats, Indices, Mask
+from scoring.explain import edits, words
+from scoring.explain.explainer import (
+    CHANGE,
+    LONE_TERM,
+    OUT_OF_THE_QUESTION,
+    TWEAK,
+    UNSUITED,
+    Arithmetic,
+    Explainer,
+    Finding,
+    Remedy,
+    Wish,
+)
+from scoring.explain.results import Term
+from scoring.objects.pod import Pod
+from scoring.objects.selectors import NodeRequirement, NodeSelector, NodeSelectorTerm
+from scoring.plugins.node_affinity import named_nodes
+
+
+class NodeAffinity(Explainer):
+    confiner = "Its node selector and affinity allow"
+
+    def blockers(self, node: int) -> Iterator[str]:
+        if self._targets is not None and self.table.names[node] not in self._targets:
+            yield self._pinned()
+            return
+        if not self.table.matching({}, self._enforced)[node] and self._enforced:
+            yield f"The scheduler's profile allows only nodes with {words.node_selector(self._enforced)}."
+        for rule in self._selector_rules:
+            if not self._meeting(rule)[node]:
+                yield f"The pod's nodeSelector needs {words.requirement(rule)}, and {self._has(node, rule)}."
+        if self._required and not self.table.matching({}, self._required)[node]:
+            facts = words.listed(dict.fromkeys(self._has(node, rule) for rule in self._unmet(node)[1]))
+            because = f", and {facts}" if facts else ""
+            yield f"The pod's node affinity needs {words.node_selector(self._required)}{because}."
+
+    def culprits(self, nodes: Indices) -> Iterator[Finding]:
+        if self._targets is not None:
+            if self.table.names[nodes[0]] in self._targets:
+                yield from (Finding(f"{self._pinned()} {text}", more) for text, more in super().culprits(nodes[:1]))
+            else:
+                yield Finding(self._pinned())
+            return
+        if self._enforced and not (allowed := self.table.matching({}, self._enforced)).all():
+            rule = words.node_selector(self._enforced)
+            yield Finding(
+                f"The scheduler's profile (addedAffinity) allows only nodes with {rule}: {self._few(allowed)}."
+            )
+        matching = self.table.matching(self.attempt.spec.node_selector, self._required)
+        if not matching.all():
+            yield self._own_rules(matching)
+
+    def confinement(self) -> str:
+        return self._pinned() if self._targets else super().confinement()
+
+    def distance(self) -> Floats:
+        """The fewer of the pod's rules a node misses, the nearer it is."""
+        missed = sum((~self._meeting(rule) for rule in self._rules), np.zeros(self.table.size))
+        distance = UNSUITED + missed / (len(self._rules) + 1)
+        if self._targets is not None:
+            distance += OUT_OF_THE_QUESTION * 2 * ~self.table.named(self._targets)
+        return distance
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        spec, pod = self.attempt.spec, self.pod.pod
+        if self._is_daemon and self._targets is not None and self.table.names[node] not in self._targets:
+            return
+        if unmet := [rule for rule in self._selector_rules if not self._meeting(rule)[node]]:
+            rule = unmet[0]
+            others = {key: value for key, value in spec.node_selector.items() if key != rule.key}
+            if meant := self._meant(rule):
+                edited = edits.with_spec(pod, node_selector=others | {meant.key: meant.values[0]})
+                yield Remedy(f"select {words.requirement(meant)} instead of {words.requirement(rule)}", TWEAK, edited)
+            dropped = edits.with_spec(pod, node_selector=others)
+            yield Remedy(f"drop {words.requirement(rule)} from the nodeSelector", CHANGE + 0.5, dropped)
+        elif self._required and not self.table.matching({}, self._required)[node]:
+            yield from self._affinity_remedies(node, self._required)
+
+    def dead_end(self, node: int) -> str:
+        if self._is_daemon and self._targets and not self.table.named(self._targets).any():
+            return "A DaemonSet's pod can't go to another node. It is removed once its own node is known to be gone."
+        return (
+            "The node affinity comes from the scheduler's profile or the pod's DaemonSet, not from the pod's own spec."
+        )
+
+    def wishes(self) -> Iterator[Wish]:
+        preferences = self.plugin.pre_score(self.attempt, self.scene.nodes.feasible) or ()
+        for preferred in preferences:
+            text = f"nodes with {words.node_term(preferred.preference)} (weight {preferred.weight})"
+            yield Wish(text, self.table.matching_term(preferred.preference), LONE_TERM * (len(preferences) == 1))
+
+    def arithmetic(self, node: int, position: int) -> Arithmetic:
+        terms, met = [], []
+        for preferred in self.score_state or ():
+            rule = words.node_term(preferred.preference)
+            matches = bool(self.table.matching_term(preferred.preference)[node])
+            met += [rule] * matches
+            text = f"{'matches' if matches else 'does not match'} {rule} (weight {preferred.weight})"
+            terms.append(Term(text, preferred.weight * matches))
+        raw = self.attempt.raw_scores[self.name]
+        return Arithmetic(
+            f"matches the preferred {words.some(met)}" if met else "matches no preferred term",
+            terms,
+            "the sum of the weights of the preferred terms that match",
+            f"100 × {raw[position]} ÷ {raw.max()}, the highest of any node" if raw.max() else "no node matches any",
+        )
+
+    @property
+    def _required(self) -> NodeSelector | None:
+        return self.attempt.spec.affinity.node_affinity.required
+
+    @property
+    def _enforced(self) -> NodeSelector | None:
+        enforced: NodeSelector | None = self.plugin.args.added_affinity.required
+        return enforced
+
+    @property
+    def _is_daemon(self) -> bool:
+        return self.pod.pod.workload.startswith("DaemonSet/") or edits.is_tied_to_its_node(self.pod)
+
+    @cached_property
+    def _targets(self) -> set[str] | None:
+        return named_nodes(self._required) if self._required else None
+
+    @cached_property
+    def _selector_rules(self) -> list[NodeRequirement]:
+        return [NodeRequirement(key, "In", (value,)) for key, value in self.attempt.spec.node_selector.items()]
+
+    @cached_property
+    def _rules(self) -> list[NodeRequirement]:
+        terms = self._required.node_selector_terms if self._required else ()
+        return list(
+            dict.fromkeys([*self._selector_rules, *(rule for term in terms for rule in term.match_expressions)])
+        )
+
+    def _meeting(self, rule: NodeRequirement) -> Mask:
+        is_field = rule.key == "metadata.name"
+        return self.table.matching_term(NodeSelectorTerm((), (rule,)) if is_field else NodeSelectorTerm((rule,)))
+
+    def _unmet(self, node: int) -> tuple[NodeSelectorTerm, list[NodeRequirement]]:
+        """The required term that the node comes nearest to matching, and what it lacks for that."""
+        unmet = {
+            term: [rule for rule in (*term.match_expressions, *term.match_fields) if not self._meeting(rule)[node]]
+            for term in (self._required.node_selector_terms if self._required else ())
+        }
+        return min(unmet.items(), key=lambda item: len(item[1]) or np.inf, default=(NodeSelectorTerm(), []))
+
+    def _has(self, node: int, rule: NodeRequirement) -> str:
+        if rule.key == "metadata.name":
+            return f"this node is {self.table.names[node]}"
+        value = self.label(node, rule.key)
+        return f"this node has no {rule.key} label" if value is None else f"this node has {rule.key}={value}"
+
+    def _pinned(self) -> str:
+        if not self._targets and self._required:
+            return (
+                f"The pod's node affinity needs {words.node_selector(self._required)}. "
+                "All that is in one term must hold at once, and no node has two names."
+            )
+        names = sorted(self._targets or ())
+        gone = "" if self.table.named(names).any() else ", which the cluster doesn't have"
+        return f"The pod is meant only for {words.some(names)}{gone}: its node affinity names the node (matchFields)."
+
+    def _few(self, nodes: Mask) -> str:
+        return f"only {self.named(nodes)}" if nodes.any() else "there are none"
+
+    def _own_rules(self, matching: Mask) -> Finding:
+        parts = [f"{words.listed(map(words.requirement, self._selector_rules))} (nodeSelector)"] * bool(
+            self._selector_rules
+        )
+        if self._required:
+            parts.append(f"{words.node_selector(self._required)} (node affinity)")
+        needs = f"The pod needs a node with {', and '.join(parts)}"
+        if matching.any():
+            return Finding(f"{needs}, which leaves {self._few(matching)}.")
+        hopeless = [self._why_none(rule) for rule in self._rules if not self._meeting(rule).any()]
+        separately = [f"{words.requirement(rule)}: {self._few(self._meeting(rule))}." for rule in self._rules]
+        return Finding(f"{needs}, and no node matches.", hopeless or separately)
+
+    def _why_none(self, rule: NodeRequirement) -> str:
+        values, meant = sorted(self.table.column(rule.key).numbers), self._meant(rule)
+        guess = f" Was {words.requirement(meant)} meant?" if meant else ""
+        if not values:
+            return f"No node has the label {rule.key}.{guess}"
+        return (
+            f"No node has {words.requirement(rule)}; the values in use are {words.some(values, words.SEVERAL)}.{guess}"
+        )
+
+    def _meant(self, rule: NodeRequirement) -> NodeRequirement | None:
+        """A rule that nodes do meet, if this one looks like a slip for it."""
+        if rule.operator != "In" or self._meeting(rule).any():
+            return None
+        if values := self.table.column(rule.key).numbers:
+            value = words.closest(rule.values[0], values)
+            return replace(rule, values=(value,)) if value else None
+        keys = {key for node in self.table.nodes for key, value in node.metadata.labels.items() if value in rule.values}
+        key = words.closest(rule.key, sorted(keys)) or (min(keys) if len(keys) == 1 else None)
+        return replace(rule, key=key) if key else None
+
+    def _affinity_remedies(self, node: int, required: NodeSelector) -> Iterator[Remedy]:
+        term, unmet = self._unmet(node)
+        if not unmet:
+            yield Remedy("remove the empty required node affinity", TWEAK, self._requiring(None))
+            return
+
+        def with_rule(*new: NodeRequirement) -> Pod:
+            edited = NodeSelectorTerm(
+                edits.swapped(term.match_expressions, unmet[0], *new), edits.swapped(term.match_fields, unmet[0], *new)
+            )
+            if edited == NodeSelectorTerm():
+                return self._requiring(None)
+            return self._requiring(NodeSelector(edits.swapped(required.node_selector_terms, term, edited)))
+
+        rule = words.requirement(unmet[0])
+        if unmet[0] in term.match_expressions and (meant := self._meant(unmet[0])):
+            yield Remedy(f"require {words.requirement(meant)} instead of {rule}", TWEAK, with_rule(meant))
+        cost = OUT_OF_THE_QUESTION if self._targets and unmet[0] in term.match_fields else CHANGE + 0.5
+        yield Remedy(f"drop {rule} from the required node affinity", cost, with_rule())
+
+    def _requiring(self, required: NodeSelector | None) -> Pod:
+        affinity = replace(self.attempt.spec.affinity.node_affinity, required=required)
+        return edits.with_affinity(self.pod.pod, node_affinity=affinity)

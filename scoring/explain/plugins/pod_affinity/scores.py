@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+from functools import cached_property
+
+from scoring.explain import results, words
+from scoring.explain.explainer import LONE_TERM, Arithmetic, Wish
+from scoring.explain.plugins.pod_affinity.rules import Holders, Rules
+from scoring.plugins.inter_pod_affinity import pods_in_domain
+
+
+class PodAffinity(Rules):
+    def arithmetic(self, node: int, position: int) -> Arithmetic:
+        terms = list(self._pulls(node)) if self.score_state is not None else []
+        raw = self.attempt.raw_scores[self.name]
+        lowest, highest = raw.min(), raw.max()
+        strongest = max(terms, key=lambda term: abs(term.value), default=None)
+        others = f", and {words.count(len(terms) - 1, 'other term')}" if len(terms) > 1 else ""
+        return Arithmetic(
+            f"{strongest.text}{others}" if strongest else "has no pod nearby that attracts or repels this one",
+            terms,
+            "the sum of the weights, once for each matching pod",
+            f"100 × ({raw[position]} − lowest {lowest}) ÷ (highest {highest} − lowest {lowest})".replace("-", "−")
+            if highest > lowest
+            else "every raw score is the same, so all get 0",
+        )
+
+    def wishes(self) -> Iterator[Wish]:
+        preferred = self.pod.shape.incoming_terms.preferred
+        for term in preferred:
+            has_some = pods_in_domain(self.attempt, term.query, term.topology_key) > 0
+            place = f"a {words.domain_noun(term.topology_key)} {'with' if term.weight > 0 else 'without'}"
+            text = f"{place} {words.query(term.query)} (weight {abs(term.weight)})"
+            is_lone = len(preferred) == 1 and not self._theirs and not self._requiring
+            yield Wish(text, has_some if term.weight > 0 else ~has_some, LONE_TERM * is_lone)
+
+    @cached_property
+    def _own(self) -> Holders:
+        found: Holders = {}
+        for term in self.pod.shape.incoming_terms.preferred:
+            found.setdefault(term, []).extend(self.matching(term.query))
+        return {term: pods for term, pods in found.items() if pods}
+
+    @cached_property
+    def _theirs(self) -> Holders:
+        return self.holders(lambda terms: terms.preferred)
+
+    @cached_property
+    def _requiring(self) -> Holders:
+        return self.holders(lambda terms: terms.affinity)
+
+    def _pulls(self, node: int) -> Iterator[results.Term]:
+        for term, pods in self.near(node, self._own).items():
+            wish = f"the pod prefers to {'join' if term.weight > 0 else 'avoid'} {words.query(term.query)}"
+            text = f"{wish}, and {self.place(node, term)} has {words.pods(pods)}"
+            yield results.Term(f"{text} ({words.signed(term.weight)} each)", term.weight * len(pods))
+        for term, pods in self.near(node, self._theirs).items():
+            rule = f"the preferred {'affinity' if term.weight > 0 else 'anti-affinity'} of {words.pods(pods)}"
+            text = f"{rule} in {self.place(node, term)} matches this pod"
+            yield results.Term(f"{text} ({words.signed(term.weight)} each)", term.weight * len(pods))
+        if weight := self.plugin.args.hard_pod_affinity_weight:
+            for term, pods in self.near(node, self._requiring).items():
+                text = f"the required affinity of {words.pods(pods)} in {self.place(node, term)} matches this pod"
+                yield results.Term(f"{text} (hardPodAffinityWeight, +{weight} each)", weight * len(pods))

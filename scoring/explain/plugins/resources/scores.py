@@ -1,0 +1,83 @@
+from collections.abc import Iterator
+
+from scoring.explain import words
+from scoring.explain.explainer import Arithmetic, Explainer, Wish
+from scoring.explain.plugins.resources.shortage import Shortage
+from scoring.explain.results import Term
+from scoring.plugins.resources import balanced_allocation
+from scoring.plugins.resources.load import Load
+from scoring.plugins.resources.strategies import ScoringStrategy, percent_used
+
+_AIMS = {
+    "LeastAllocated": "LeastAllocated favours emptier nodes",
+    "MostAllocated": "MostAllocated favours fuller nodes",
+    "RequestedToCapacityRatio": "RequestedToCapacityRatio scores by the profile's curve",
+}
+
+
+class Fit(Shortage):
+    def arithmetic(self, node: int, position: int) -> Arithmetic:
+        strategy, loads = self._strategy, _offered(self.score_state, position)
+        terms = [
+            Term(self._described(load, position), int(strategy.resource_score(load)[position]), load.weight)
+            for load in loads
+        ]
+        counted = [term for term in terms if term.value or strategy.type != "RequestedToCapacityRatio"]
+        added = " + ".join(f"{term.value} × {term.weight}" for term in counted)
+        return Arithmetic(
+            f"would be {_fullness(loads, position)} ({_AIMS[strategy.type]})",
+            terms,
+            f"{strategy.type}: ({added}) ÷ {sum(term.weight for term in counted)}" if counted else "nothing to score",
+        )
+
+    def wishes(self) -> Iterator[Wish]:
+        """Packing is something that a profile has asked for, so it can be outvoted."""
+        raw = self.attempt.raw_scores.get(self.name)
+        if raw is not None and self._strategy.type != "LeastAllocated":
+            best = self.table.nowhere.copy()
+            best[self.scene.nodes.feasible[raw == raw.max()]] = True
+            aim = "the fullest node" if self._strategy.type == "MostAllocated" else "the best node on its curve"
+            yield Wish(f"{aim} (the profile's {self._strategy.type})", best)
+
+    @property
+    def _strategy(self) -> ScoringStrategy:
+        strategy: ScoringStrategy = self.plugin.args.scoring_strategy
+        return strategy
+
+    def _described(self, load: Load, position: int) -> str:
+        assumed = load.request != self.pod.shape.requests.real.get(load.resource, 0)
+        note = "; a container with no request is scored as 100m CPU and 200 MiB" if assumed else ""
+        return f"{_use(load, position)}{note}"
+
+
+class Balance(Explainer):
+    def arithmetic(self, node: int, position: int) -> Arithmetic:
+        every, count = self.score_state or [], len(self.scene.nodes.feasible)
+        loads = _offered(every, position)
+        terms = [Term(_use(load, position), float(balanced_allocation.fraction(load)[position])) for load in loads]
+        deviation = balanced_allocation.deviation(every, count)[position]
+        formula = f"(1 − {deviation:.4f}) × 100, where {deviation:.4f} is the standard deviation of the shares"
+        if self.cluster.release.balanced_scores_the_change:
+            after = balanced_allocation.balance(every, count)[position]
+            before = balanced_allocation.balance([load._replace(request=0) for load in every], count)[position]
+            formula = f"50 + (50 + {after} − {before}) ÷ 2: the balance with the pod, {formula}, less that without it"
+        summary = f"would be {_fullness(loads, position)} (the more even, the higher the score)"
+        return Arithmetic(summary, terms, formula if every else "the pod requests none of the resources")
+
+
+def _offered(loads: list[Load], position: int) -> list[Load]:
+    return [load for load in loads if load.offered is None or load.offered[position]]
+
+
+def _fullness(loads: list[Load], position: int) -> str:
+    shares = [f"{percent_used(load)[position]}% {words.resource_name(load.resource)}" for load in loads]
+    return f"at {words.listed(shares)}" if shares else "unscored"
+
+
+def _use(load: Load, position: int) -> str:
+    requested, allocatable = int(load.requested[position]), int(load.allocatable[position])
+    before, own, whole = (
+        words.figure(load.resource, each) for each in (requested - load.request, load.request, allocatable)
+    )
+    name, share = words.resource_name(load.resource), requested / allocatable
+    return f"{name}: {before} requested + {own} for this pod, of {whole} allocatable ({share:.1%})"

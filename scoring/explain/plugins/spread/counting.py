@@ -1,0 +1,64 @@
+"""Which pods a spread constraint counts, and which it passes over."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from scoring.cluster.pods import PodInfo
+from scoring.cluster.selections import Selections
+from scoring.cluster.selectors import NOTHING
+from scoring.cluster.shape import Spread
+from scoring.explain import rivals, words
+from scoring.framework.attempt import Attempt
+
+
+def described(attempt: Attempt, spread: Spread) -> str:
+    whose = "spread constraint" if attempt.pod.shape.spread else "default spreading"
+    return f"{whose} over {spread.rule.topology_key}"
+
+
+def counted_pods(attempt: Attempt, spread: Spread) -> list[PodInfo]:
+    return attempt.cluster.view(Selections).pods(spread.query) if spread.query.selector.requirements else []
+
+
+def by_domain(attempt: Attempt, pods: list[PodInfo], key: str) -> dict[str | None, list[PodInfo]]:
+    table, found = attempt.nodes, dict[str | None, list[PodInfo]]()
+    for pod in pods:
+        found.setdefault(table.nodes[table.index[pod.node]].metadata.labels.get(key), []).append(pod)
+    return found
+
+
+def surprises(attempt: Attempt, spread: Spread) -> Iterator[str]:
+    selector, subject = spread.query.selector, f"The {described(attempt, spread)}"
+    if selector == NOTHING or not selector.requirements:
+        fault = "has no labelSelector" if selector == NOTHING else "has an empty labelSelector"
+        yield f"{subject} {fault}, so it counts no pods and spreads nothing. Give it the pod's own labels."
+        return
+    pods = counted_pods(attempt, spread)
+    if not selector.matches(attempt.pod.identity.labels):
+        own = ", ".join(f"{key}={value}" for key, value in attempt.pod.identity.labels.items()) or "no labels"
+        effect = f"it counts only other pods ({words.pods(pods)})" if pods else "it counts no pods and spreads nothing"
+        yield f"{subject} selects {selector}, but the pod has {own}, so {effect}. Is the selector mistyped?"
+    if absent := [key for key in spread.rule.match_label_keys if key not in attempt.pod.identity.labels]:
+        yield f"{subject} lists {words.listed(absent)} in matchLabelKeys, which is ignored: the pod has no such label."
+    label, older = rivals.other_revisions(attempt.pod, pods)
+    if older:
+        yield (
+            f"{subject} counted {words.count(len(older), 'running pod')} of another revision "
+            f"({_where(attempt, older, spread)}), so the spread may be uneven once those are gone. "
+            f"matchLabelKeys: [{label}] would count only this revision."
+        )
+    everyone = attempt.cluster.view(Selections).pods(replace(spread.query, includes_terminating=True))
+    if leaving := [pod for pod in everyone if pod.identity.terminating]:
+        yield (
+            f"{subject} did not count {words.count(len(leaving), 'terminating pod')} "
+            f"({_where(attempt, leaving, spread)})."
+        )
+
+
+def _where(attempt: Attempt, pods: list[PodInfo], spread: Spread) -> str:
+    key = spread.rule.topology_key
+    counts = Counter({value: len(there) for value, there in by_domain(attempt, pods, key).items() if value is not None})
+    places = words.some([f"{count:,} in {words.domain(key, value)}" for value, count in counts.most_common()])
+    return f"{words.pods(pods)}: {places}" if places else words.pods(pods)

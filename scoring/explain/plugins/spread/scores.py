@@ -1,0 +1,95 @@
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from scoring.cluster.pods import PodInfo
+from scoring.explain import words
+from scoring.explain.explainer import Arithmetic, Wish
+from scoring.explain.plugins.spread import counting
+from scoring.explain.plugins.spread.skew import Skewed
+from scoring.explain.results import Term
+from scoring.plugins.spread.constraints import constraints, topology
+from scoring.plugins.spread.crowding import Crowding, Penalty
+
+_SPREAD_BY_DEFAULT = ("ReplicaSet", "StatefulSet", "ReplicationController")
+
+
+class Spreading(Skewed):
+    score_state: Crowding | None
+
+    def arithmetic(self, node: int, position: int) -> Arithmetic:
+        if self.score_state is None:
+            return Arithmetic("has no constraint to meet")
+        penalties, ranked = self.score_state
+        if not ranked[position]:
+            keys = [penalty.spread.rule.topology_key for penalty in penalties if not penalty.labelled[position]]
+            return Arithmetic(f"lacks the label {words.listed(keys)}", scaling="a node that lacks a label gets 0")
+        raw = self.attempt.raw_scores[self.name]
+        highest, lowest = raw.max(), raw[ranked].min()
+        crowds = [
+            f"{penalty.counts[position]:,.0f} in {self._domain(penalty, node)}"
+            for penalty in penalties
+            if penalty.labelled[position]
+        ]
+        kind = "matching pods" if self.pod.shape.spread else "pods of the same workload or Service (default spreading)"
+        return Arithmetic(
+            f"{kind}: {words.listed(crowds) or 'not counted'}",
+            [self._term(index, node, position) for index in range(len(penalties))],
+            "the sum, rounded; fewer is better",
+            f"100 × (highest {highest} + lowest {lowest} − {raw[position]}) ÷ {highest}"
+            if highest
+            else "every raw score is 0, so all get 100",
+        )
+
+    def wishes(self) -> Iterator[Wish]:
+        if self.plugin not in self.attempt.profile.plugins["Score"]:
+            return
+        everywhere: Crowding | None = self.plugin.pre_score(self.attempt, np.arange(self.table.size))
+        for penalty in everywhere.penalties if everywhere else ():
+            rule = penalty.spread.rule
+            counted = penalty.labelled & (topology(self.attempt, rule, ()).domains > 0)
+            if counted.any():
+                fewest = penalty.counts[counted].min()
+                whose = "ScheduleAnyway" if self.pod.shape.spread else "default spreading"
+                text = f"the {words.domain_noun(rule.topology_key)} with the fewest {words.query(penalty.spread.query)}"
+                yield Wish(f"{text} ({whose})", counted & (penalty.counts == fewest))
+
+    def remarks(self) -> Iterator[str]:
+        defaults, owner = self.plugin.args.defaults, self.pod.pod.metadata.controller
+        is_unspread = self.scene.nodes.plugins and self.score_state is None and self.plugin in self.attempt.score_states
+        if is_unspread and defaults and not self.pod.shape.spread and owner and owner.kind not in _SPREAD_BY_DEFAULT:
+            yield f"Nothing spreads this pod: by default a {owner.kind}'s pods spread only if a Service selects them."
+        for spread in constraints(self.attempt, "DoNotSchedule", defaults):
+            yield from counting.surprises(self.attempt, spread)
+        for spread in constraints(self.attempt, "ScheduleAnyway", defaults) if self.pod.shape.spread else ():
+            yield from counting.surprises(self.attempt, spread)
+            if not self.table.column(spread.rule.topology_key).numbers:
+                yield f"No node has the label {spread.rule.topology_key}, so the pod's soft spreading does nothing."
+
+    @cached_property
+    def _pods(self) -> list[dict[str | None, list[PodInfo]]]:
+        spreads = [penalty.spread for penalty in self.score_state.penalties] if self.score_state else []
+        return [
+            counting.by_domain(self.attempt, counting.counted_pods(self.attempt, spread), spread.rule.topology_key)
+            for spread in spreads
+        ]
+
+    def _domain(self, penalty: Penalty, node: int) -> str:
+        key = penalty.spread.rule.topology_key
+        return words.domain(key, self.label(node, key) or "")
+
+    def _term(self, index: int, node: int, position: int) -> Term:
+        assert self.score_state
+        penalty = self.score_state.penalties[index]
+        rule, count = penalty.spread.rule, int(penalty.counts[position])
+        if not penalty.labelled[position]:
+            return Term(f"the node has no {rule.topology_key} label", 0)
+        pods = self._pods[index].get(self.label(node, rule.topology_key), [])
+        left_out = ", less those on nodes that the pod can't use" if len(pods) > count else ""
+        which = f" ({words.pods(pods)}{left_out})" if count else ""
+        return Term(
+            f"{self._domain(penalty, node)} has {count:,} of the {words.query(penalty.spread.query)}{which}: "
+            f"{count:,} × ln({penalty.domain_count:,} domains + 2) + maxSkew {rule.max_skew} − 1",
+            float(penalty.points[position]),
+        )

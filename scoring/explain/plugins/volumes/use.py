@@ -1,0 +1,114 @@
+"""Volumes that exist, but can't be used from a node: taken, one too many, or in another zone."""
+
+from collections.abc import Iterator
+
+from scoring.arrays import Indices
+from scoring.cluster.pods import PodInfo
+from scoring.explain import edits, rivals, words
+from scoring.explain.explainer import OUT_OF_THE_QUESTION, Finding, Remedy
+from scoring.explain.plugins.volumes.claims import ClaimExplainer
+from scoring.plugins.volumes.attachments import Attachments
+from scoring.plugins.volumes.limits import VolumesByDriver, demand
+from scoring.plugins.volumes.restrictions import Exclusive, VolumeUsers, clashing_disks
+from scoring.plugins.volumes.zone import ZoneLabel, outside_of
+
+
+class Restrictions(ClaimExplainer):
+    filter_state: Exclusive
+
+    def node_blockers(self, node: int) -> Iterator[str]:
+        for other in self._sharing_a_disk(node):
+            disk = clashing_disks(self.filter_state.disks, other)[0]
+            yield f"{disk.name} is already mounted here by {other.key}."
+        yield from self._taken_claims()
+
+    def node_culprits(self, nodes: Indices) -> Iterator[Finding]:
+        hints = list(rivals.hints(self.pod, self._in_the_way(int(nodes[0]))))
+        yield from [Finding(text, hints) for text in self._taken_claims()] or super().node_culprits(nodes)
+
+    def node_remedies(self, node: int) -> Iterator[Remedy]:
+        return edits.clearing(self._in_the_way(node))
+
+    def _in_the_way(self, node: int) -> list[PodInfo]:
+        users = [other for key in self.filter_state.claims for other in self._users(key)]
+        return list(dict.fromkeys(self._sharing_a_disk(node) + users))
+
+    def _users(self, claim: str) -> list[PodInfo]:
+        return list(self.cluster.view(VolumeUsers).of_claim.get(claim, ()))
+
+    def _taken_claims(self) -> Iterator[str]:
+        for key in self.filter_state.claims:
+            if users := self._users(key):
+                yield f"Claim {key} is ReadWriteOncePod, and {users[0].key} on {users[0].node} is using it."
+
+    def _sharing_a_disk(self, node: int) -> list[PodInfo]:
+        residents = self.cluster.residents(self.table.names[node])
+        return [other for other in residents if clashing_disks(self.filter_state.disks, other)]
+
+
+class Limits(ClaimExplainer):
+    filter_state: VolumesByDriver
+
+    def node_blockers(self, node: int) -> Iterator[str]:
+        attachments = self.cluster.view(Attachments)
+        for driver, attached, new, limit in self._exceeded(node):
+            held = (volume for volume, where in attachments.lingering if where == node and volume.driver == driver)
+            unused = sum(not attachments.users[volume][node] for volume in held)
+            stale = f" ({unused:,} of them by a VolumeAttachment that no pod uses)" if unused else ""
+            yield (
+                f"It allows {words.count(limit, 'volume')} of {driver} and has {attached:,} attached{stale}; "
+                f"the pod needs {new:,} more."
+            )
+
+    def node_remedies(self, node: int) -> Iterator[Remedy]:
+        attachments = self.cluster.view(Attachments)
+        for driver, attached, new, limit in list(self._exceeded(node))[:1]:
+            users = [
+                other
+                for other in self.cluster.residents(self.table.names[node])
+                if any(volume.driver == driver for volume in attachments.volumes_of(other.pod))
+            ]
+            yield from edits.clearing(sorted(users, key=lambda other: other.priority)[: attached + new - limit])
+
+    def dead_end(self, node: int) -> str:
+        return "The limit on attached volumes is the CSI driver's. Use fewer volumes, or a node type that allows more."
+
+    def _exceeded(self, node: int) -> Iterator[tuple[str, int, int, int]]:
+        attachments = self.cluster.view(Attachments)
+        for driver in sorted(self.filter_state.keys() & attachments.limits.keys()):
+            attached, new = (int(each[node]) for each in demand(attachments, driver, self.filter_state[driver]))
+            if new and attached + new > attachments.limits[driver][node]:
+                yield driver, attached, new, int(attachments.limits[driver][node])
+
+
+class Zones(ClaimExplainer):
+    confiner = "Its volumes' zones allow"
+    filter_state: list[ZoneLabel]
+
+    def node_blockers(self, node: int) -> Iterator[str]:
+        for label in self.filter_state:
+            if outside_of(self.table, label.key, label.values)[node]:
+                yield f"{_labelled(label)}, and this node has {self.label(node, label.key) or 'another or none'}."
+
+    def node_culprits(self, nodes: Indices) -> Iterator[Finding]:
+        for label in self.filter_state:
+            inside = ~outside_of(self.table, label.key, label.values)
+            if not inside.any():
+                yield Finding(f"{_labelled(label)}, and no node is there.")
+            elif not inside.all():
+                obstacle = self.scene.obstacles(inside)
+                yield Finding(
+                    f"{_labelled(label)}, which leaves only {self.named(inside)}.", [obstacle] * bool(obstacle)
+                )
+
+    def distance(self) -> float:
+        return OUT_OF_THE_QUESTION
+
+    def dead_end(self, node: int) -> str:
+        if self.filter_state is None:
+            return super().dead_end(node)
+        return "A volume can't leave its zone. Bring up a node there, or restore its data to a new claim."
+
+
+def _labelled(label: ZoneLabel) -> str:
+    return f"Volume {label.volume} is labelled {label.key}={words.listed(label.values, 'or')}"

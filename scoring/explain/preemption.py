@@ -1,0 +1,122 @@
+"""What evicting pods of lower priority does, or why it wouldn't help."""
+
+import itertools
+from collections.abc import Iterator
+
+from scoring.arrays import Mask
+from scoring.explain import words
+from scoring.explain.explainer import DISRUPT, Remedy
+from scoring.explain.scene import Scene
+from scoring.plugins.preemption import victims
+from scoring.plugins.preemption.plugin import ineligibility
+from scoring.record.cycle import Preemption
+from scoring.record.nodes import first_failures
+
+_NODES_TRIED_IN_HINDSIGHT = 20
+
+
+def chosen(preemption: Preemption, *, knows_priorities: bool) -> str:
+    names = [
+        f"{victim.pod} (priority {victim.priority:,})" if knows_priorities else victim.pod
+        for victim in preemption.victims
+    ]
+    evicting = f"evicts {words.some(names)} from" if names else "makes room on"
+    return f"No node fits as things are, so the pod preempts: it {evicting} {preemption.node} and is nominated to it."
+
+
+def choice(preemption: Preemption) -> str | None:
+    if not preemption.candidate_count:
+        return None
+    text = f"{preemption.node} was the only node on which evictions make room."
+    if preemption.candidate_count > 1:
+        count = words.count(preemption.candidate_count, "node")
+        text = f"Evictions would make room on {count}. {preemption.node} was chosen by: {preemption.rule}."
+    if protected := [victim.pod for victim in preemption.victims if victim.violates_budget]:
+        text += f" Evicting {words.some(protected)} breaks a disruption budget, which preemption only tries to respect."
+    return text
+
+
+def summary(scene: Scene) -> str | None:
+    """For a pod that was placed or refused without evictions."""
+    if scene.cycle.node:
+        return _in_hindsight(scene)
+    attempt, hopeless = scene.attempt, _hopeless(scene)
+    if not attempt.nodes.size:
+        return None
+    if not _preempts(scene):
+        return "Preemption is disabled in this profile."
+    if obstacle := ineligibility(attempt, hopeless):
+        return f"Preemption was not tried, due to {obstacle}."
+    if hopeless.all():
+        return "Preemption can't help: on every node the pod is kept out by something that no eviction changes."
+    open_nodes = (~hopeless).nonzero()[0].tolist()
+    with_victims = 0
+    if any(priority < attempt.pod.priority for priority in attempt.cluster.priorities):
+        with_victims = sum(bool(victims.removable_pods(attempt, node)) for node in open_nodes)
+    counts = {
+        f"no pod has a lower priority than this one's {attempt.pod.priority:,}": len(open_nodes) - with_victims,
+        "the pod wouldn't fit even with every pod of lower priority gone": with_victims,
+        "no eviction changes what is wrong": int(hopeless.sum()),
+    }
+    parts = [f"on {words.count(count, 'node')} {why}" for why, count in counts.items() if count]
+    return f"Preemption can't help: {'; '.join(parts)}."
+
+
+def on_node(scene: Scene, node: int) -> str | None:
+    """None where the node's blockers already say it all."""
+    attempt, pod = scene.attempt, scene.attempt.pod
+    if not _preempts(scene) or attempt.spec.preemption_policy == "Never" or scene.passing[node]:
+        return None
+    if (hopeless := _hopeless(scene))[node]:
+        return None if hopeless.all() else "No eviction would change this."
+    removable = victims.removable_pods(attempt, node)
+    if not removable:
+        lowest = min((other.priority for other in attempt.cluster.residents(attempt.nodes.names[node])), default=None)
+        if lowest is None:
+            return "There is no pod here to evict, and preemption never evicts from another node."
+        return f"Nothing here can be evicted: the lowest priority is {lowest:,}, not below this pod's {pod.priority:,}."
+    if evictions := victims.dry_run(attempt, {node: removable}).evictions.get(node):
+        return f"Evicting {words.pods([eviction.pod for eviction in evictions])} would make room."
+    evicted, before = words.pods(removable), scene.plugins_against(node)
+    with scene.supposing(Remedy("", DISRUPT, without=removable)) as emptied:
+        remaining = " ".join(_remaining(emptied, node, before))
+    return f"Evicting all of lower priority ({evicted}) would not be enough. {remaining}".rstrip()
+
+
+def _remaining(emptied: Scene, node: int, before: list[str]) -> Iterator[str]:
+    for name in emptied.plugins_against(node):
+        yield from emptied.blockers_by(name, node)
+        if name not in before:
+            yield "That rule is met now only thanks to the pods that would be evicted."
+        elif name in ("InterPodAffinity", "PodTopologySpread", "VolumeRestrictions"):
+            yield "Preemption never evicts from another node."
+        elif name == "NodeResourcesFit" and (staying := emptied.attempt.cluster.residents(emptied.nodes.roster[node])):
+            yield f"The rest is held by pods of the same or higher priority: {words.pods(staying)}."
+
+
+def _in_hindsight(scene: Scene) -> str | None:
+    """For those who keep low-priority placeholder pods, and expect them to make way."""
+    attempt = scene.attempt
+    outranks = any(priority < attempt.pod.priority for priority in attempt.cluster.priorities)
+    if not outranks or not _preempts(scene) or attempt.spec.preemption_policy == "Never":
+        return None
+    nearest = scene.nearest_first(~scene.passing & ~_hopeless(scene)).tolist()
+    with_victims = ((node, pods) for node in nearest if (pods := victims.removable_pods(attempt, node)))
+    removable = dict(itertools.islice(with_victims, _NODES_TRIED_IN_HINDSIGHT))
+    for node, evictions in victims.dry_run(attempt, removable).evictions.items() if removable else ():
+        evicted = words.some([f"{pod.key} (priority {pod.priority:,})" for pod, _ in evictions])
+        return (
+            f"Preemption runs only when no node fits, and {scene.cycle.node} did. Evicting {evicted} would have made "
+            f"room on {attempt.nodes.names[node]}, but a preference alone never evicts anything."
+        )
+    return None
+
+
+def _preempts(scene: Scene) -> bool:
+    return any(plugin.name == "DefaultPreemption" for plugin in scene.attempt.profile.plugins["PostFilter"])
+
+
+def _hopeless(scene: Scene) -> Mask:
+    """As preemption sees it: by each node's first failure."""
+    failures = first_failures(scene.nodes.rejections, scene.attempt.nodes.everywhere)
+    return scene.attempt.rejected(failure for failure in failures if failure.unresolvable)

@@ -1,0 +1,34 @@
+"""What the pods that are in the way have to do with this one."""
+
+from collections.abc import Iterator, Sequence
+
+from scoring.cluster.pods import PodInfo
+from scoring.explain import words
+
+_REVISION_LABELS = ("pod-template-hash", "controller-revision-hash")
+
+
+def other_revisions(pod: PodInfo, others: Sequence[PodInfo]) -> tuple[str, list[PodInfo]]:
+    """The label that tells the pod's revisions apart, and those of the others that differ in it."""
+    own = pod.identity.labels
+    for label in (label for label in _REVISION_LABELS if label in own):
+        return label, [other for other in others if other.identity.labels.get(label, own[label]) != own[label]]
+    return "", []
+
+
+def hints(pod: PodInfo, in_the_way: Sequence[PodInfo]) -> Iterator[str]:
+    if leaving := [other for other in in_the_way if other.identity.terminating]:
+        yield f"Terminating pods count until they are gone: {words.pods(leaving)}."
+    workload = pod.pod.workload
+    siblings = [
+        other
+        for other in in_the_way
+        if other.pod.workload == workload != "" and other.identity.namespace == pod.identity.namespace
+    ]
+    if any(not other.identity.terminating for other in other_revisions(pod, siblings)[1]):
+        yield (
+            f"The pods in the way include an older revision of {workload}. A rollout that starts a new pod before "
+            "it stops an old one can't go on: let it stop one first (maxUnavailable: 1)."
+        )
+    elif siblings:
+        yield f"The pods in the way include this one's fellow replicas in {workload}, which can't share a place."

@@ -1,0 +1,126 @@
+"""A cycle run again, with every plugin's state still at hand."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from scoring.arrays import Floats, Indices, Mask
+from scoring.cluster.cluster import Cluster
+from scoring.cluster.pods import Identity, PodInfo
+from scoring.cluster.shape import Shape
+from scoring.explain import words
+from scoring.explain.explainer import Explainer, Remedy
+from scoring.explain.plugins.registry import EXPLAINERS
+from scoring.explain.results import Blocker
+from scoring.objects.pod import Pod
+from scoring.record.cycle import Settings
+from scoring.scheduler.scheduler import Scheduler
+
+
+class Scene:
+    """Good only while the cluster stays as it was when the scene was made."""
+
+    def __init__(self, scheduler: Scheduler, pod: PodInfo, settings: Settings, outside: dict[str, Any]) -> None:
+        self.scheduler = scheduler
+        self._outside = outside
+        self._explainers: dict[str, Explainer] = {}
+        result = scheduler.evaluate(pod, settings)
+        self.attempt, self.cycle, self.nodes, self.record = result.attempt, result.cycle, result.nodes, result.record
+
+    def explainer(self, name: str) -> Explainer:
+        if name not in self._explainers:
+            own = getattr(self.attempt.profile.by_name.get(name), "explainer", None)
+            self._explainers[name] = (own or EXPLAINERS.get(name, Explainer))(self, name)
+        return self._explainers[name]
+
+    def explainers(self) -> list[Explainer]:
+        """Of the plugins that filter or score."""
+        plugins = self.attempt.profile.plugins
+        return [*map(self.explainer, dict.fromkeys(plugin.name for plugin in (*plugins["Filter"], *plugins["Score"])))]
+
+    @cached_property
+    def rejected_by(self) -> dict[str, Mask]:
+        """By plugin, in filter order: every node that it rejects, whether or not an earlier one does."""
+        masks: dict[str, Mask] = {}
+        for rejection in self.nodes.rejections:
+            masks[rejection.plugin] = masks.get(rejection.plugin, self.attempt.nodes.nowhere) | rejection.nodes
+        return masks
+
+    @cached_property
+    def passing(self) -> Mask:
+        """Sampled or not."""
+        return ~self.attempt.rejected(self.nodes.rejections)
+
+    @cached_property
+    def distances(self) -> Floats:
+        total = np.zeros(self.attempt.nodes.size)
+        for name, nodes in self.rejected_by.items():
+            total += self.explainer(name).distance() * nodes
+        return total
+
+    def nearest_first(self, nodes: Mask) -> Indices:
+        indices = nodes.nonzero()[0]
+        return indices[np.argsort(self.distances[indices], kind="stable")]
+
+    def plugins_against(self, node: int) -> list[str]:
+        return [name for name, nodes in self.rejected_by.items() if nodes[node]]
+
+    def blockers(self, node: int) -> list[Blocker]:
+        return [Blocker(name, text) for name in self.plugins_against(node) for text in self.blockers_by(name, node)]
+
+    def blockers_by(self, name: str, node: int) -> list[str]:
+        explainer = self.explainer(name)
+        if found := list(explainer.blockers(node)):
+            return found
+        nominees = self.nominees_on(node)
+        counting = f", counting {words.pods(nominees)}, nominated to this node" if nominees else ""
+        reasons = (rejection.reason for rejection in explainer.rejections if rejection.nodes[node])
+        return [f"{name} says: {reason.rstrip('.')}{counting}." for reason in reasons]
+
+    def obstacles(self, nodes: Mask, besides: str = "") -> str:
+        """Why the nearest of some nodes that would suit one plugin doesn't take the pod. Empty if nothing stops it."""
+        node = int(self.nearest_first(nodes)[0])
+        others = [name for name in self.plugins_against(node) if name != besides]
+        texts = [text for name in others for text in self.blockers_by(name, node)]
+        return words.about(self.attempt.nodes.names[node], " ".join(texts)) if texts else ""
+
+    def nominees_on(self, node: int) -> list[PodInfo]:
+        name = self.attempt.nodes.names[node]
+        return [pod for pod in self.attempt.nominees if pod.pod.status.nominated_node_name == name]
+
+    def unsampled(self) -> "Scene":
+        """The same cycle, had it scored every node."""
+        settings = replace(self.cycle.settings, percentage_of_nodes_to_score=100)
+        return Scene(self.scheduler, self.attempt.pod, settings, self._outside)
+
+    @contextlib.contextmanager
+    def supposing(self, remedy: Remedy, *, may_preempt: bool = False) -> Iterator["Scene"]:
+        """Run the cycle again with a change applied, and afterwards put everything back."""
+        cluster, pod = self.attempt.cluster, self.attempt.pod
+        edited = remedy.pod or pod.pod
+        if not may_preempt:
+            edited = replace(edited, spec=replace(edited.spec, preemption_policy="Never"))
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(_edited(cluster, pod, edited))
+            for other in remedy.without:
+                stack.enter_context(cluster.lifted(other))
+            if remedy.objects:
+                stack.enter_context(cluster.supposing(remedy.objects))
+            yield Scene(self.scheduler, pod, self.cycle.settings, self._outside)
+
+
+@contextlib.contextmanager
+def _edited(cluster: Cluster, pod: PodInfo, edited: Pod) -> Iterator[None]:
+    """A pending pod is in none of the cluster's totals, so it can be changed in place."""
+    original = pod.pod, pod.shape, pod.identity, pod.priority
+    if edited.metadata.labels != pod.identity.labels:
+        pod.identity = Identity(pod.identity.namespace, edited.metadata.labels, pod.identity.terminating)
+    pod.pod, pod.shape, pod.priority = edited, Shape(edited, cluster.release), edited.spec.priority or 0
+    try:
+        yield
+    finally:
+        pod.pod, pod.shape, pod.identity, pod.priority = original

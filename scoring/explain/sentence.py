@@ -1,0 +1,105 @@
+"""The answer, in a sentence or two."""
+
+from scoring.explain import events, preemption, words
+from scoring.explain.margins import Margins
+from scoring.explain.results import Explanation
+from scoring.explain.scene import Scene
+from scoring.record.cycle import Observed
+
+
+def sentence(found: Explanation, margins: Margins, scene: Scene | None) -> str:
+    cycle = margins.cycle
+    if cycle.outcome == "incomplete":
+        return f"schedscope can't tell where this pod would go. {' '.join(cycle.missing)}"
+    if cycle.outcome == "error":
+        return f"The cycle ended in an error, so nothing was decided. {cycle.message or ''}".rstrip()
+    if cycle.observed and cycle.observed.node:
+        return _placed_in_reality(cycle.observed, found, margins)
+    decision = _decision(found, margins, scene)
+    if found.outcome == "gated" and scene:
+        gates = [gate.name for gate in scene.attempt.spec.scheduling_gates]
+        return (
+            f"The scheduler won't look at this pod until its scheduling {words.agree(len(gates), 'gate', 'gates')} "
+            f"{words.listed(gates)} {words.agree(len(gates), 'is', 'are')} removed. If that happened now: {decision}"
+        )
+    if cycle.observed and cycle.node:
+        return f"The real scheduler refused this pod, but schedscope finds room for it. {decision}"
+    return decision
+
+
+def _decision(found: Explanation, margins: Margins, scene: Scene | None) -> str:
+    cycle = margins.cycle
+    if cycle.preemption:
+        return preemption.chosen(cycle.preemption, knows_priorities=cycle.source != "log")
+    if cycle.node:
+        return _placed(cycle.node, found, margins, scene)
+    cause = _confinement(scene) + found.culprits[0].text if scene and found.culprits else _refusal(found)
+    if autoscaling := events.autoscaling(found.events):
+        return f"{autoscaling} No existing node fits. {cause}"
+    return f"No node fits. {cause}"
+
+
+def _confinement(scene: Scene) -> str:
+    """The tightest of the rules that the nearest miss does meet, if it rules out a good part of the cluster."""
+    nearest = int(scene.distances.argmin())
+    met = {name: int(nodes.sum()) for name, nodes in scene.rejected_by.items() if not nodes[nearest]}
+    for name in sorted(met, key=lambda name: -met[name]):
+        if met[name] * 3 >= scene.attempt.nodes.size and (text := scene.explainer(name).confinement()):
+            return f"{text} "
+    return ""
+
+
+def _refusal(found: Explanation) -> str:
+    if not found.funnel:
+        return "The cluster has no nodes." if found.has_cluster and not found.node_count else found.message or ""
+    reasons = [f"{len(reason.nodes):,} {reason.text}" for stage in found.funnel for reason in stage.reasons]
+    return f"{words.listed(reasons)}."
+
+
+def _placed(node: str, found: Explanation, margins: Margins, scene: Scene | None) -> str:
+    cycle = margins.cycle
+    if scene and scene.attempt.pod.pod.status.nominated_node_name == node:
+        return f"The pod was nominated to {node} by an earlier preemption. It had room, so no other node was looked at."
+    if cycle.feasible == 1 and found.unsampled and cycle.source == "engine":
+        return f"{node} was the first node that fit, and the scheduler looked no further."
+    if cycle.feasible == 1:
+        others = max(cycle.evaluated, int(margins.nodes.visited.sum())) - 1
+        rest = f": {words.agree(others, 'the other was', f'the other {others:,} were')} rejected" if others else ""
+        return f"{node} was the only feasible node{rest}, so nothing was scored."
+    if margins.winner is None or (runner_up := margins.runner_up) is None:
+        among = f" among {cycle.feasible:,} feasible nodes" if cycle.feasible else ""
+        return f"{node} was chosen{among}. The log has no scores to compare for this cycle."
+    text = margins.versus(runner_up)
+    if tied := int((margins.totals == margins.totals[margins.winner]).sum()) - 1:
+        by_order = scene is not None and scene.attempt.cluster.release.ties_follow_heap_order
+        how = "the tie went by the nodes' order" if by_order else "ties are broken at random"
+        if tied > 1:
+            text = f"{node} tied with {tied:,} other nodes at {margins.totals[margins.winner]:,}."
+        text += f" Any of them could have won, as {how}." if tied > 1 else f" Either could have won, as {how}."
+    if found.unsampled and cycle.source == "engine":
+        text += (
+            f" This was a sample: the scheduler stopped at {cycle.feasible:,} feasible nodes, "
+            f"and never looked at the other {found.unsampled:,}."
+        )
+    return text
+
+
+def _placed_in_reality(observed: Observed, found: Explanation, margins: Margins) -> str:
+    node, report = observed.node or "", found.compared
+    fact = f"The real scheduler chose {node}" if observed.original else f"The pod runs on {node}"
+    when = "in schedscope's scoring" if observed.original else "today"
+    position = margins.positions.get(node)
+    if position is None:
+        blockers = report.blockers if report and report.node == node else []
+        why = f" {blockers[0].text}" if blockers else ""
+        is_known = node in margins.nodes.roster
+        return f"{fact}, which fails a filter {when}.{why}" if is_known else f"{fact}, which is not in the input."
+    if not margins.is_scored:
+        return f"{fact}, which is the only feasible node {when}."
+    rank, count = margins.rank(position), len(margins.names)
+    if rank > 1:
+        return f"{fact}, which ranks {rank:,} of {count:,} {when}. {margins.versus(position)}"
+    if tied := int((margins.totals == margins.totals[position]).sum()) - 1:
+        return f"{fact}, which ties for first place {when}, with {words.count(tied, 'other node')}."
+    assert margins.runner_up is not None
+    return f"{fact}, which is also the best node {when}. {margins.versus(margins.runner_up)}"

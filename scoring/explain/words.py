@@ -1,0 +1,142 @@
+"""Small pieces of English."""
+
+import difflib
+from collections.abc import Collection, Iterable, Sequence
+
+from scoring import wording
+from scoring.cluster.pods import PodInfo
+from scoring.cluster.selectors import NOTHING, PodQuery
+from scoring.objects import quantity
+from scoring.objects.node import HOSTNAME, REGION, ZONE, Taint
+from scoring.objects.selectors import NodeRequirement, NodeSelector, NodeSelectorTerm
+
+FEW = 3
+SEVERAL = 8
+
+_DOMAIN_NOUNS = {HOSTNAME: "node", ZONE: "zone", REGION: "region"}
+_MOST_NAMES_COMPARED = 2000
+
+
+def count(number: float, noun: str) -> str:
+    """Of any kind of number, NumPy's included."""
+    return wording.counted(int(number), noun)
+
+
+def agree(number: float, singular: str, plural: str) -> str:
+    return singular if number == 1 else plural
+
+
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
+    *others, last = list(items) or [""]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def some(items: Sequence[str], limit: int = FEW, *, total: int | None = None) -> str:
+    """`a, b, c and 4 more`. One more is named rather than counted."""
+    total = len(items) if total is None else total
+    return listed(items if total <= limit + 1 else [*items[:limit], f"{total - limit:,} more"])
+
+
+def pods(found: Sequence[PodInfo], limit: int = FEW) -> str:
+    return some([pod.key for pod in found[: limit + 1]], limit, total=len(found))
+
+
+def signed(number: float) -> str:
+    return f"{number:+,g}".replace("-", "−")
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def about(node: str, text: str) -> str:
+    """A sentence on a node's blockers, made to name the node."""
+    return f"{node} {text.removeprefix('It ')}" if text.startswith("It ") else f"On {node}: {text}"
+
+
+def resource_name(resource: str) -> str:
+    return "CPU" if resource == "cpu" else resource
+
+
+def amount(resource: str, units: int) -> str:
+    """`250m CPU`, `1.5 GiB memory`."""
+    text = figure(resource, units)
+    return f"{text} of {resource}" if "byte" in text else f"{text} {resource_name(resource)}"
+
+
+def figure(resource: str, units: int) -> str:
+    text = quantity.readable(resource, int(units))
+    if text.endswith(" B"):
+        return count(units, "byte")
+    whole, point, fraction = text.partition(".")
+    return f"{int(whole):,}{point}{fraction}" if whole.isdigit() else text
+
+
+def told_apart(resource: str, first: int, second: int) -> tuple[str, str]:
+    """Two figures, in bytes if rounding would make them look the same."""
+    if first != second and figure(resource, first) == figure(resource, second):
+        return count(first, "byte"), count(second, "byte")
+    return figure(resource, first), figure(resource, second)
+
+
+def span(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s" if seconds >= 1 else "under a second"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def taint(item: Taint) -> str:
+    return f"{item.key}{'=' * bool(item.value)}{item.value}:{item.effect}"
+
+
+def domain_noun(key: str) -> str:
+    return _DOMAIN_NOUNS.get(key, f"{key} domain")
+
+
+def domain(key: str, value: str) -> str:
+    """`zone east`, `rack=r1`."""
+    return f"{_DOMAIN_NOUNS[key]} {value}" if key in _DOMAIN_NOUNS and value else f"{key}={value}"
+
+
+def requirement(rule: NodeRequirement) -> str:
+    values = some(rule.values, SEVERAL).replace(" and ", ", ")
+    if len(rule.values) == 1 and rule.operator in ("In", "NotIn"):
+        return f"{rule.key}{'=' if rule.operator == 'In' else '!='}{values}"
+    return {
+        "In": f"{rule.key} in ({values})",
+        "NotIn": f"{rule.key} notin ({values})",
+        "Exists": f"label {rule.key}",
+        "DoesNotExist": f"no label {rule.key}",
+        "Gt": f"{rule.key}>{values}",
+        "Lt": f"{rule.key}<{values}",
+    }[rule.operator]
+
+
+def node_term(term: NodeSelectorTerm) -> str:
+    rules = (*term.match_expressions, *term.match_fields)
+    return " and ".join(map(requirement, rules)) or "an empty term (which matches no node)"
+
+
+def node_selector(selector: NodeSelector) -> str:
+    return ", or ".join(map(node_term, selector.node_selector_terms)) or "no terms (which matches no node)"
+
+
+def query(asked: PodQuery) -> str:
+    """`pods with app=web in namespace shop`."""
+    if asked.selector == NOTHING:
+        return "no pods (it has no labelSelector)"
+    scopes = []
+    for scope in asked.scopes:
+        if scope.selector.requirements:
+            named = [f"namespace {listed(sorted(scope.names), 'or')}"] if scope.names else []
+            labelled = [f"namespaces with {scope.selector}"] if scope.selector != NOTHING else []
+            scopes.append(" or ".join(named + labelled))
+    which = f"pods with {asked.selector}" if asked.selector.requirements else "all pods"
+    return f"{which} in {listed(sorted(scopes)) or 'any namespace'}"
+
+
+def closest(name: str, known: Collection[str]) -> str | None:
+    """What a mistyped name may have been meant as."""
+    by_lowercase = {other.lower(): other for other in list(known)[:_MOST_NAMES_COMPARED] if other != name}
+    found = difflib.get_close_matches(name.lower(), by_lowercase, n=1, cutoff=0.75)
+    return by_lowercase[found[0]] if found else None

@@ -1,0 +1,39 @@
+import json
+
+from click.testing import CliRunner
+
+from dashboard.cli import main
+from tests.agreement.case import COMMITTED, Case
+from tests.support.objects import node, pod, write_list
+
+
+def explain(*arguments):
+    return CliRunner().invoke(main, ["explain", *map(str, arguments)])
+
+
+def test_text_opens_with_the_answer(tmp_path):
+    cluster = write_list(tmp_path / "cluster.json", [node("a"), pod("web", cpu="8250m")])
+    result = explain(cluster, "--pod", "web")
+    assert result.exit_code == 0
+    assert result.stdout.splitlines()[2].startswith("No node fits. The pod is larger than any node")
+    assert "1. Request 250m less CPU (8 for container main): fits a." in result.stdout
+
+
+def test_json_of_a_replayed_pod_against_another_node(tmp_path):
+    _, *inputs, _ = Case.load(COMMITTED / "report-image-locality").unpack(tmp_path)
+    found = json.loads(explain(*inputs, "--pod", "default/render-1", "--node", "hall-d", "--output", "json").stdout)
+    assert (found["number"], found["node"], found["chosen"]["total"]) == (2, "hall-b", 650)
+    assert (found["compared"]["node"], found["compared"]["total"]) == ("hall-d", 597)
+
+
+def test_an_unknown_pod_is_bad_input(tmp_path):
+    result = explain(write_list(tmp_path / "cluster.json", [node("a")]), "--pod", "shop/web")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "The input has no pod shop/web" in result.stderr
+
+
+def test_text_from_the_input_cannot_drive_the_terminal(tmp_path):
+    cluster = write_list(tmp_path / "cluster.json", [node("a"), pod("web", nodeSelector={"pool": "\x1b]0;hi\x07"})])
+    printed = explain(cluster, "--pod", "web").stdout
+    assert "]0;hi" in printed
+    assert "\x1b" not in printed

@@ -1,0 +1,40 @@
+from scoring import Options, Scheduler
+from scoring.explain import explain, explain_pod, text
+from scoring.explain.playback import Playback
+from tests.agreement.case import COMMITTED, Case
+from tests.scoring.engine import start
+from tests.support.objects import inputs, typed
+
+
+def replaying(case):
+    given = inputs(*case.cluster, configuration=case.config)
+    return Scheduler.start(given, Options(case.version), [typed(pod) for pod in case.pods])
+
+
+def each_cycle(case):
+    """Every record, with a scheduler that stands just before it."""
+    leader = replaying(case)
+    playback = Playback(leader.checkpoint())
+    for record in leader.cycles():
+        playback.feed(leader.take_changes())
+        with playback.before(record.cycle.number) as scheduler:
+            yield record, scheduler
+
+
+def reported(name):
+    """The explanation of each pod of a `report-*` case, by the pod's name."""
+    case = Case.load(COMMITTED / f"report-{name}")
+    return {record.cycle.pod.partition("/")[2]: explain(record, before) for record, before in each_cycle(case)}
+
+
+def explained(*items, pod="default/new", node=None, **options):
+    return explain_pod(start(*items, **options), pod, node=node)
+
+
+def as_text(found, node=None):
+    """What the command line prints, without its line breaks."""
+    return " ".join(" ".join(line.text for line in text.lines(found, node=node)).split())
+
+
+def steps(found):
+    return [fix.steps for fix in found.fixes]
