@@ -32,7 +32,7 @@ api = NinjaAPI(
     renderer=_Renderer(),
     docs_url=None,  # the page would load its scripts from a CDN
 )
-for _subject in ("runs", "history", "latency", "controls"):
+for _subject in ("runs", "history", "latency", "controls", "explanations"):
     api.add_router("", f"dashboard.{_subject}.api.router", tags=[_subject])
 
 

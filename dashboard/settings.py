@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "js_lib_tabulator",
     "dashboard.accounts",
     "dashboard.controls",
+    "dashboard.explanations",
     "dashboard.history",
     "dashboard.latency",
     "dashboard.pages",

@@ -8,6 +8,7 @@ class Queue(StrEnum):
     RUNS = "runs"  # runs that end. They take turns when there are more of them than processes
     ENDLESS = "endless"  # runs that mostly wait, such as the demo. Each has a thread
     SHORT = "short"  # tasks of a second or so
+    EXPLANATIONS = "explanations"  # someone is waiting for each, and the process keeps rebuilt clusters in memory
 
 
 stopping = threading.Event()

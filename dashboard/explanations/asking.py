@@ -1,0 +1,48 @@
+"""The web process's side: put a question to a worker, and wait for the answer."""
+
+import time
+import uuid
+from http import HTTPStatus
+
+from django.db import connection
+from django.http import HttpResponse
+from kombu.exceptions import OperationalError as BrokerError
+from ninja.errors import HttpError
+
+from dashboard.explanations import tasks
+from dashboard.explanations.models import Answer
+from dashboard.history import ids
+from dashboard.runs.models import find_run
+from dashboard.workers.queues import Queue
+
+PATIENCE_SECONDS = 30
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.01, 0.2
+
+
+def ask(cycle_id: int, node: str | None = None, *, only_node: bool = False) -> HttpResponse:
+    """The explanation as JSON or, with `only_node`, just that node's report."""
+    find_run(ids.run_of(cycle_id))
+    question = str(uuid.uuid4())
+    try:
+        tasks.answer.apply_async(
+            (question, cycle_id, node, only_node), queue=Queue.EXPLANATIONS.value, expires=PATIENCE_SECONDS
+        )
+    except BrokerError as error:
+        raise HttpError(HTTPStatus.SERVICE_UNAVAILABLE, f"The workers can't be reached: {error}") from error
+    reply = _wait_for(question)
+    if reply.status != HTTPStatus.OK:
+        raise HttpError(reply.status, bytes(reply.body).decode())
+    return HttpResponse(bytes(reply.body), content_type="application/json")
+
+
+def _wait_for(question: str) -> Answer:
+    began = time.monotonic()
+    while (reply := Answer.objects.filter(pk=question).first()) is None:
+        waited = time.monotonic() - began
+        if waited > PATIENCE_SECONDS:
+            detail = f"No worker answered within {PATIENCE_SECONDS} seconds. Is `schedscope worker` running?"
+            raise HttpError(HTTPStatus.SERVICE_UNAVAILABLE, detail)
+        if connection.vendor == "postgresql":
+            connection.close()  # back to the pool, or a few waiting readers would starve all the pages
+        time.sleep(min(max(waited / 20, _SHORTEST_PAUSE), _LONGEST_PAUSE))
+    return reply
