@@ -1,0 +1,1 @@
+"""Explainers for the plugins of Koordinator."""
