@@ -39,6 +39,7 @@ KINDS = {
     "NodeResourceTopology": Kind("topology.node.k8s.io/v1alpha1", "noderesourcetopologies"),
     "Reservation": Kind("scheduling.koordinator.sh/v1alpha1", "reservations"),
     "Pod": Kind("v1", "pods", namespaced=True),
+    "Event": Kind("v1", "events", namespaced=True),
 }
 # The API server drops the status of these on create, so it is patched in afterwards.
 _STATUS_BY_PATCH = {"Pod", "PersistentVolume", "PersistentVolumeClaim", "PodDisruptionBudget"}
