@@ -2,7 +2,8 @@
 
 from typing import Annotated, Literal
 
-from django.db.models import Q, QuerySet
+from django.db import connection
+from django.db.models import F, Q, QuerySet
 from django.http import Http404
 from ninja import Field
 
@@ -53,12 +54,19 @@ class Search(Paging):
             rows = rows.exclude(rejected_by="").filter(rejected_by__contains=f",{self.rejected_by},")
         for run_id in Run.objects.filter(status=Run.Status.DELETING).values_list("pk", flat=True):
             rows = rows.exclude(ids.in_run(run_id))
-        if self.run is not None:
-            last = ids.PER_RUN if self.to_number is None else self.to_number
-            return rows.filter(ids.in_run(self.run, self.from_number or 0, last))
-        if self.from_number is not None or self.to_number is not None:
-            raise InputError("Cycles are numbered within a run, so from_number and to_number need run.")
-        return rows
+        return self._within_run(rows)
+
+    def _within_run(self, rows: QuerySet[CycleRow]) -> QuerySet[CycleRow]:
+        whole_run = self.from_number is None and self.to_number is None
+        if self.run is None:
+            if not whole_run:
+                raise InputError("Cycles are numbered within a run, so from_number and to_number need run.")
+            return rows
+        if whole_run and self.sort == "slowest" and connection.vendor == "sqlite":
+            # Offered a range of ids, SQLite reads and sorts all of it instead of walking the index of durations.
+            return rows.alias(run=F("pk") / ids.PER_RUN).filter(run=self.run)
+        last = ids.PER_RUN if self.to_number is None else self.to_number
+        return rows.filter(ids.in_run(self.run, self.from_number or 0, last))
 
     def _after_cursor(self) -> Q:
         if self.cursor is None:

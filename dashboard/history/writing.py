@@ -18,10 +18,10 @@ Row = tuple[Any, ...]
 class CycleBatch:
     """Cycles of one run that wait to be inserted together."""
 
-    def __init__(self, run_id: int) -> None:
+    def __init__(self, run_id: int, roster: Roster | None = None, roster_id: int = 0) -> None:
+        """`roster` is one that is already stored, under `roster_id`."""
         self._run_id = run_id
-        self._roster: Roster | None = None
-        self._roster_id = 0
+        self._roster, self._roster_id = roster, roster_id
         self.clear()
 
     def clear(self) -> None:
