@@ -6,7 +6,14 @@ for cycle, nodes in scoring.Scheduler.start(inputs).cycles():
 """
 
 from scoring.errors import InputError
+from scoring.framework.plugin import Arguments
 from scoring.inputs import Inputs
+from scoring.objects.pod import Pod
+from scoring.outside.access import NO_CALLS, Access
+from scoring.outside.endpoint import CallError
+from scoring.plugins.custom.base import ArrayPlugin, NodePlugin
+from scoring.plugins.custom.views import Nodes, NodeView
+from scoring.plugins.registry import register
 from scoring.record.cycle import Cycle, Record, Settings
 from scoring.record.nodes import NodeResults, Rejection
 from scoring.scheduler.controls import Controls
@@ -14,14 +21,24 @@ from scoring.scheduler.options import Options
 from scoring.scheduler.scheduler import Scheduler
 
 __all__ = [
+    "NO_CALLS",
+    "Access",
+    "Arguments",
+    "ArrayPlugin",
+    "CallError",
     "Controls",
     "Cycle",
     "InputError",
     "Inputs",
+    "NodePlugin",
     "NodeResults",
+    "NodeView",
+    "Nodes",
     "Options",
+    "Pod",
     "Record",
     "Rejection",
     "Scheduler",
     "Settings",
+    "register",
 ]

@@ -22,6 +22,7 @@ class Release:
     in_place_resize: bool
     leaves_backoff_early: bool
     names_volume_affinity: bool
+    extender_nodes_are_bare: bool
     dynamic_resources: bool
     pod_level_resources: bool
     oversized_is_unresolvable: bool
@@ -45,6 +46,7 @@ class Release:
             in_place_resize=since(33),
             leaves_backoff_early=since(33),
             names_volume_affinity=since(33),
+            extender_nodes_are_bare=since(33),
             dynamic_resources=since(34),
             pod_level_resources=since(34),
             oversized_is_unresolvable=since(34),

@@ -11,6 +11,7 @@ from scoring import Record
 from scoring.record import debug, headline, jsonl
 
 _DEFAULT_MARKDOWN_ROWS = 10
+_MOST_NOTES = 20
 _COLOURS = {
     "scheduled": "green",
     "preempting": "yellow",
@@ -44,6 +45,8 @@ def print_records(
     # Lines on a terminal show progress by themselves.
     if remaining and (style == "summary" or not sys.stdout.isatty()):
         records = terminal.with_progress(records, remaining)
+    if style != "jsonl" and remaining:
+        records = _telling_notes(records)
     table = _Table(pod_width, node_width)
     for record in records:
         if style == "jsonl":
@@ -61,6 +64,17 @@ def print_records(
         click.echo(msgspec.json.encode(summary()))
     elif style == "table":
         terminal.tell(_in_words(summary()))
+
+
+def _telling_notes(records: Iterable[Record]) -> Iterator[Record]:
+    """The first few different caveats, such as an extender that failed and was ignored."""
+    told: set[str] = set()
+    for record in records:
+        for note in record.cycle.notes:
+            if note not in told and len(told) < _MOST_NOTES:
+                told.add(note)
+                terminal.tell_notes([f"{record.cycle.pod}: {note}"])
+        yield record
 
 
 class _Table:

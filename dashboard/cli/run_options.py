@@ -10,9 +10,11 @@ from typing import Any
 import click
 
 import scoring
+from dashboard import outside
 from scoring import readers
 from scoring.errors import ConfigurationError
 from scoring.objects.pod import DEFAULT_SCHEDULER, Pod
+from scoring.outside.secrets import without_secrets
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +27,7 @@ class RunOptions:
     namespace: str | None
     without_plugin: tuple[str, ...]
     map_scheduler: tuple[str, ...]
+    trusts_configs: bool = False  # only for what was typed on the command line, never for an upload
 
     @property
     def config(self) -> Path | None:
@@ -45,23 +48,40 @@ class RunOptions:
     def controls(self) -> scoring.Controls:
         return scoring.Controls(debug_scores=self.debug_scores, debug_filters=self.debug_filters)
 
+    @property
+    def access(self) -> scoring.Access:
+        """What `--config` names may be called. A configuration among the files may be anyone's, and is not trusted."""
+        return outside.access(self._own_configurations if self.trusts_configs else ())
+
+    @property
+    def configurations(self) -> list[dict[str, Any]]:
+        """One for each `--config`, safe to store."""
+        return [without_secrets(fields) for fields in self._own_configurations]
+
+    @functools.cached_property
+    def _own_configurations(self) -> list[dict[str, Any]]:
+        """Read once, since a path may be a pipe."""
+        return [readers.read_configuration(str(path), with_secrets=True) for path in self.configs]
+
     def read(self, files: Sequence[str], *, expand: bool = True) -> scoring.Inputs:
         """`--config` wins over a configuration among the files."""
         if not files:
             raise click.UsageError("Give at least one FILE.")
-        inputs = readers.read_inputs(files, namespace=self.namespace, expand=expand)
+        inputs = readers.read_inputs(files, namespace=self.namespace, annotations=outside.annotations(), expand=expand)
         if self.config:
-            inputs.configuration = readers.read_configuration(str(self.config))
+            inputs.configuration = self.configurations[0]
         return inputs
 
     def start(self, files: Sequence[str], replay: str | None = None) -> scoring.Scheduler:
         inputs = self.read(files, expand=replay is None)
         recorded = None
         if replay:
-            objects = readers.read_inputs([replay], namespace=self.namespace, expand=False).objects
+            objects = readers.read_inputs(
+                [replay], namespace=self.namespace, annotations=outside.annotations(), expand=False
+            ).objects
             recorded = [item for item in objects if isinstance(item, Pod)]
         try:
-            scheduler = scoring.Scheduler.start(inputs, self.options, recorded)
+            scheduler = scoring.Scheduler.start(inputs, self.options, recorded, access=self.access)
         except ConfigurationError as error:
             raise scoring.InputError(f"{self.config or ', '.join(files)}: {error}") from error
         scheduler.controls = self.controls
@@ -110,6 +130,7 @@ def engine_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_run(**arguments: Any) -> None:
+        arguments["trusts_configs"] = True
         run = RunOptions(**{field.name: arguments.pop(field.name) for field in dataclasses.fields(RunOptions)})
         command(run=run, **arguments)
 

@@ -12,7 +12,7 @@ import click
 from django.conf import settings
 
 import scoring
-from dashboard import serving, startup
+from dashboard import outside, serving, startup
 from dashboard.cli import run_options
 
 
@@ -37,7 +37,8 @@ def command(
         settings.ALLOWED_HOSTS.append(shown_host)
         address = settings.PUBLIC_URL or f"http://{shown_host}:{port}"
         stack.enter_context(serving.sole_server(address))
-        checkpoint = run.start(files).checkpoint() if files else None
+        outside.access()  # wrong settings are refused now
+        checkpoint = _first_checkpoint(run, files) if files else None
         gc.unfreeze()  # the cluster that was just read is garbage now, since workers load their own
         gc.collect()
         startup.prepare()
@@ -47,6 +48,16 @@ def command(
         name = ", ".join("standard input" if file == "-" else Path(file).resolve().name for file in files)
         _start_runs(stack, checkpoint, name, demo)
         serving.serve(listener, on_ready=lambda: _invite(address, open_browser))
+
+
+def _first_checkpoint(run: run_options.RunOptions, files: tuple[str, ...]) -> bytes:
+    """Workers make the calls, so their settings must allow them. Embedded ones also trust `--config`."""
+    scheduler = run.start(files)
+    if scheduler.state.configuration.calls_out:
+        if settings.EMBEDDED and run.config and run.config.is_file():
+            outside.trust(run.config)
+        scheduler.state.configuration.check(outside.access())
+    return scheduler.checkpoint()
 
 
 def _reachable_name(bound: str) -> str:

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from dashboard import outside
 from dashboard.cli.terminal import printable
 from dashboard.controls import values
 from dashboard.history import presenting, rebuilding
@@ -25,6 +26,7 @@ class Driver:
     def __init__(self, lease: Lease, checkpoint_cycles: int = CHECKPOINT_CYCLES) -> None:
         started = time.monotonic()
         self.scheduler = rebuilding.rebuild(lease.run_id)
+        self.scheduler.access = outside.access()
         self.scheduler.controls = values.for_run(lease.run_id)
         self.writer = RunWriter(lease, self.scheduler, checkpoint_cycles)
         self._turn_ends = time.monotonic() + _turn_seconds(time.monotonic() - started)

@@ -1,13 +1,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scoring.config.document import API_VERSION, Document, ProfileSection, convert, invalid
 from scoring.config.profiles import ProfileBuilder
 from scoring.framework.plugin import AnyPlugin
 from scoring.framework.profile import Profile
+from scoring.outside.access import Access
+from scoring.outside.endpoint import CallError
 from scoring.release import Release
+
+if TYPE_CHECKING:
+    from scoring.extenders.extender import Extender
 
 
 @dataclass(frozen=True)
@@ -22,16 +27,33 @@ class Configuration:
         """One of each, from whichever profile has it."""
         return {name: plugin for profile in self.profiles.values() for name, plugin in profile.by_name.items()}
 
+    @property
+    def calls_out(self) -> bool:
+        return any(any(plugin.endpoints()) for plugin in self.plugins.values())
+
+    def check(self, access: Access) -> None:
+        """Refuse to start a run whose calls would not be allowed. Nothing is called."""
+        for profile in self.profiles.values() if access.calls else ():
+            for name, plugin in profile.by_name.items():
+                try:
+                    for endpoint in plugin.endpoints():
+                        access.client(endpoint)
+                except CallError as error:
+                    option = "extenders" if plugin in profile.extenders else name
+                    raise invalid(name, f"{error}. To run without it, add --without-plugin {option}") from None
+
 
 def configure(fields: dict[str, Any] | None, release: Release, without: Collection[str] = ()) -> Configuration:
     """Validate a KubeSchedulerConfiguration and build its profiles. None gives the default one."""
     document = convert(fields or {}, Document)
+    extenders: tuple[Extender, ...] = ()
     if document.extenders and "extenders" not in without:
-        raise invalid(
-            "extenders", "schedscope doesn't call extenders. To run without them, add --without-plugin extenders"
-        )
+        from scoring.extenders.extender import build_extenders  # few runs have any
+
+        extenders = build_extenders(document.extenders, release)
+    percentage = document.percentage_of_nodes_to_score
     profiles = [
-        ProfileBuilder(section, f"profiles[{index}]", release, without).build(document.percentage_of_nodes_to_score)
+        ProfileBuilder(section, f"profiles[{index}]", release, without).build(percentage, extenders)
         for index, section in enumerate(document.profiles or [ProfileSection()])
     ]
     notes = []

@@ -1,6 +1,7 @@
 """Merging a profile's plugin lists with the defaults, as kube-scheduler does."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from scoring.config.document import PluginSet, ProfileSection, convert, invalid
 from scoring.framework.plugin import POINTS, AnyPlugin, Point
@@ -8,6 +9,9 @@ from scoring.framework.profile import Profile
 from scoring.objects.pod import DEFAULT_SCHEDULER
 from scoring.plugins import registry
 from scoring.release import Release
+
+if TYPE_CHECKING:
+    from scoring.extenders.extender import Extender
 
 
 class ProfileBuilder:
@@ -19,7 +23,7 @@ class ProfileBuilder:
         self._made: dict[str, AnyPlugin] = {}
         self._multi_point = self._merge_multi_point(section.plugins.multi_point)
 
-    def build(self, default_percentage: int) -> Profile:
+    def build(self, default_percentage: int, extenders: tuple["Extender", ...] = ()) -> Profile:
         section = self._section
         for config in section.plugin_config:
             if registry.find(config.name) and config.name not in self._without:
@@ -30,13 +34,22 @@ class ProfileBuilder:
         if not plugins["Bind"]:
             raise invalid(f"{self._path}.plugins.bind", "needs at least one plugin")
         weights = self._multi_point | {entry.name: entry.weight or 1 for entry in section.plugins.score.enabled}
+        self._leave_resources_to(extenders)
         percentage = section.percentage_of_nodes_to_score
         return Profile(
             section.scheduler_name or DEFAULT_SCHEDULER,
             plugins,
             {plugin.name: weights[plugin.name] for plugin in plugins["Score"]},
             default_percentage if percentage is None else percentage,
+            extenders,
         )
+
+    def _leave_resources_to(self, extenders: tuple["Extender", ...]) -> None:
+        """The resources that are `ignoredByScheduler` replace NodeResourcesFit's own list."""
+        managed = [resource for extender in extenders for resource in extender.args.managed_resources]
+        ignored = tuple(resource.name for resource in managed if resource.ignored_by_scheduler)
+        if ignored and (fit := self._made.get("NodeResourcesFit")):
+            fit.args.ignored_resources = ignored
 
     def _merge_multi_point(self, custom: PluginSet) -> dict[str, int]:
         """Names in order, with weights. An entry for a default replaces it in place, weight and all."""
@@ -69,14 +82,23 @@ class ProfileBuilder:
 
     def _plugin(self, name: str, enabled_at: str) -> AnyPlugin:
         if name not in self._made:
-            kind = registry.find(name)
+            kind = registry.find(name) or registry.stand_in(name, beside=self._enabled_anywhere())
             if kind is None:
                 raise invalid(
                     f"{self._path}.plugins.{enabled_at}.enabled",
                     f"schedscope has no plugin {name}. To run without it, add --without-plugin {name}",
                 )
-            self._made[name] = kind(self._arguments(name, kind), self._release)
+            arguments = self._arguments(name, kind)
+            try:
+                self._made[name] = kind(arguments, self._release)
+            except Exception as error:  # it may be a user's own
+                raise invalid(self._path, f"plugin {name} can't start: {type(error).__name__}: {error}") from error
+            self._made[name].name = name
         return self._made[name]
+
+    def _enabled_anywhere(self) -> set[str]:
+        at_points = (entry.name for point in POINTS for entry in self._section.plugins.at(point).enabled)
+        return {*self._multi_point, *at_points}
 
     def _arguments(self, name: str, kind: type[AnyPlugin]) -> object:
         if kind.arguments is None:

@@ -14,7 +14,7 @@ from scoring.cluster.pods import Identity, PodInfo
 from scoring.cluster.shape import Shape
 from scoring.explain import words
 from scoring.explain.explainer import Explainer, Remedy
-from scoring.explain.plugins.registry import EXPLAINERS
+from scoring.explain.plugins.registry import explainer_for
 from scoring.explain.results import Blocker
 from scoring.objects.pod import Pod
 from scoring.record.cycle import Settings
@@ -28,19 +28,19 @@ class Scene:
         self.scheduler = scheduler
         self._outside = outside
         self._explainers: dict[str, Explainer] = {}
-        result = scheduler.evaluate(pod, settings)
+        result = scheduler.evaluate(pod, settings, outside=outside)
         self.attempt, self.cycle, self.nodes, self.record = result.attempt, result.cycle, result.nodes, result.record
 
     def explainer(self, name: str) -> Explainer:
         if name not in self._explainers:
-            own = getattr(self.attempt.profile.by_name.get(name), "explainer", None)
-            self._explainers[name] = (own or EXPLAINERS.get(name, Explainer))(self, name)
+            self._explainers[name] = explainer_for(name, self.attempt.profile.by_name.get(name))(self, name)
         return self._explainers[name]
 
     def explainers(self) -> list[Explainer]:
         """Of the plugins that filter or score."""
-        plugins = self.attempt.profile.plugins
-        return [*map(self.explainer, dict.fromkeys(plugin.name for plugin in (*plugins["Filter"], *plugins["Score"])))]
+        profile = self.attempt.profile
+        plugins = (*profile.plugins["Filter"], *profile.plugins["Score"], *profile.extenders)
+        return [*map(self.explainer, dict.fromkeys(plugin.name for plugin in plugins))]
 
     @cached_property
     def rejected_by(self) -> dict[str, Mask]:

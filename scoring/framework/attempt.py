@@ -1,9 +1,10 @@
 """The state of one cycle, shared by the framework and the plugins."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import perf_counter_ns
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 
 from scoring.arrays import Indices, Ints, Mask
@@ -13,8 +14,11 @@ from scoring.cluster.trial import Trial
 from scoring.framework.plugin import AnyPlugin, Point
 from scoring.framework.profile import Profile
 from scoring.objects.meta import Object
+from scoring.outside.access import Access
 from scoring.record.cycle import Timings
 from scoring.record.nodes import Rejection
+
+T = TypeVar("T")
 
 _64_BITS = 2**64 - 1
 
@@ -31,18 +35,24 @@ class Attempt:
         number: int,
         seed: int,
         now: float,
+        access: Access,
         nominees: Sequence[PodInfo] = (),
+        outside: dict[str, Any] | None = None,
     ) -> None:
         self.cluster = cluster
         self.nodes = cluster.nodes
         self.pod = pod
         self.spec = pod.pod.spec
         self.profile = profile
+        self.number = number
+        self.access = access
         self.now = now  # seconds since the epoch, on the run's clock
         self.chance = _mix(_mix(seed) + number)  # the cycle's only source of randomness
         self.nominees = nominees  # pending pods that have been promised a node, and that this pod can't push aside
         self.missing: list[str] = []
-        self.outside: dict[str, Any] = {}
+        self.notes: list[str] = []
+        self.outside = dict(outside) if outside else {}  # see `ask`
+        self.bare_nodes = False  # an extender sent the nodes back, so they are scored as if they had no pods or images
         self.timings = Timings(0, {}, {})
         self.running: str | None = None  # the plugin to blame for an exception
         self.narrowed: Rejection | None = None
@@ -50,11 +60,26 @@ class Attempt:
         self.score_states: dict[AnyPlugin, Any] = {}
         self.filters: list[AnyPlugin] = []  # those that did not skip
         self.raw_scores: dict[str, Ints] = {}
+        self._borrowed: list[tuple[str, int]] = []
 
     def lacks(self, what: str) -> None:
         """Make the cycle `incomplete`. Say what is missing and how to supply it."""
         if what not in self.missing:
             self.missing.append(what)
+
+    def note(self, caveat: str) -> None:
+        if caveat not in self.notes:
+            self.notes.append(caveat)
+
+    def ask(self, key: str, call: Callable[[], T], kind: type[T]) -> T | None:
+        """What another system says. It is called once and stored with the cycle, from which a re-run gets it.
+
+        None if nothing is stored and calls are switched off.
+        """
+        if key not in self.outside and self.access.calls:
+            # The real cycle acts on the stored form too, so that it can't differ from its re-run.
+            self.outside[key] = msgspec.msgpack.decode(msgspec.msgpack.encode(call()))
+        return msgspec.convert(self.outside[key], kind) if key in self.outside else None
 
     def can_tell(self, kind: type[Object], needed: str) -> bool:
         """Whether the input covers the kind. If not, a missing object may well exist, and the cycle is `incomplete`."""
@@ -86,6 +111,17 @@ class Attempt:
             now = perf_counter_ns()
             durations[name], last = now - last, now
         self.timings.points[point] = last - began
+        while self._borrowed:
+            caller, duration = self._borrowed.pop()
+            durations[caller] -= duration
+
+    def charge(self, point: Point, name: str, duration: int, *, instead_of: str | None) -> None:
+        """Add time that was spent after the point's plugins, or else within the one named."""
+        durations = self.timings.plugins.setdefault(point, {})
+        durations[name] = durations.get(name, 0) + duration
+        self.timings.points[point] = self.timings.points.get(point, 0) + duration
+        if instead_of:
+            self._borrowed.append((instead_of, duration))
 
     def trial(self, removable: Sequence[tuple[PodInfo, int]] = ()) -> Trial:
         """A trial of these pods, each with its node. The nominees follow them, already added."""

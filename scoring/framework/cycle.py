@@ -4,12 +4,12 @@ import logging
 import time
 from dataclasses import dataclass
 
-from scoring.framework import filtering, ranking
+from scoring.framework import extending, filtering, ranking
 from scoring.framework.attempt import Attempt
 from scoring.objects.admission import PriorityClass, RuntimeClass
 from scoring.objects.kinds import AnyObject
 from scoring.record.cycle import Cycle, Record, Settings
-from scoring.record.nodes import NodeResults
+from scoring.record.nodes import LEFT_OUT, NodeResults, storable
 
 logger = logging.getLogger(__name__)
 
@@ -62,14 +62,21 @@ def run_cycle(attempt: Attempt, *, number: int, settings: Settings, start: int) 
             raise
         logger.debug("Plugin %s failed on %s", attempt.running, cycle.pod, exc_info=True)
         cycle.outcome, cycle.node = "error", None
-        cycle.message = f"Plugin {attempt.running} failed: {str(error) or type(error).__name__}"
+        cycle.message = storable(_blame(attempt, error))
     if attempt.missing:
         cycle.outcome, cycle.missing = "incomplete", attempt.missing
         cycle.node = cycle.message = cycle.preemption = None
         cycle.rejected_by = []
-    cycle.outside = attempt.outside
+    cycle.outside, cycle.notes = attempt.outside, attempt.notes
     attempt.timings.total = time.perf_counter_ns() - began
     return result
+
+
+def _blame(attempt: Attempt, error: Exception) -> str:
+    is_extender = any(extender.name == attempt.running for extender in attempt.profile.extenders)
+    # The text of a KeyError is only the key.
+    text = repr(error) if isinstance(error, KeyError) else str(error) or type(error).__name__
+    return f"{'The' if is_extender else 'Plugin'} {attempt.running} failed: {text}"
 
 
 def _check_knowable(attempt: Attempt) -> None:
@@ -92,11 +99,17 @@ def _decide(result: Result, start: int) -> None:
     nodes = result.nodes = filtered.nodes
     result.next_start = (start + filtered.walked) % table.size
     cycle.evaluated, cycle.feasible = filtered.evaluated, len(nodes.feasible)
+    if attempt.profile.extenders and not filtered.is_final:
+        extending.filter_nodes(attempt, nodes, start % table.size)
+        cycle.evaluated -= sum(int(each.nodes.sum()) for each in nodes.rejections if each.reason == LEFT_OUT)
+        cycle.feasible = len(nodes.feasible)
     if not cycle.feasible:
         _refuse(result, filtered.refusal)
         return
     if cycle.feasible > 1:
         ranking.score_nodes(attempt, nodes)
+        if attempt.profile.extenders:
+            extending.score_nodes(attempt, nodes, start % table.size)
     cycle.outcome, cycle.node = "scheduled", table.names[ranking.pick(attempt, nodes, start % table.size)]
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from scoring.framework import sampling
+from scoring.framework import extending, sampling
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import AnyPlugin, Point, RefusalError
-from scoring.record.nodes import NodeResults, Rejection
+from scoring.record.nodes import LEFT_OUT, NodeResults, Rejection
 
 
 class Filtered(NamedTuple):
@@ -17,6 +17,7 @@ class Filtered(NamedTuple):
     evaluated: int
     walked: int  # how far the rotating start moves on
     refusal: str | None = None  # a PreFilter's
+    is_final: bool = False  # the nominated node passed, extenders included
 
 
 def find_feasible(attempt: Attempt, *, start: int, percentage: int) -> Filtered:
@@ -38,16 +39,24 @@ def find_feasible(attempt: Attempt, *, start: int, percentage: int) -> Filtered:
     if unprepared and passes.any():
         fail_unprepared(attempt, unprepared, "PreFilter")
 
+    objections: list[Rejection] | None = None
     if nominated is not None and passes[nominated]:
-        only = table.named([table.names[nominated]])
-        return Filtered(NodeResults(table.names, only, rejections, only.nonzero()[0]), 1, 0)
+        objections = extending.filter_nominated(attempt, nominated)
+        if objections == []:
+            only = table.named([table.names[nominated]])
+            return Filtered(NodeResults(table.names, only, rejections, only.nonzero()[0]), 1, 0, is_final=True)
 
-    enough = sampling.quota(candidate_count, percentage) if attempt.profile.plugins["Score"] else 1
+    enough = sampling.quota(candidate_count, percentage) if attempt.profile.compares_nodes else 1
     visited, feasible = sampling.walk(passes, start % table.size, enough)
-    if nominated is not None:
+    counted_twice = 0
+    if nominated is not None and objections and objections[0].reason != LEFT_OUT:
+        # The failure stays on record, whether or not the walk finds the node feasible again.
+        counted_twice = int(visited[nominated])
+        rejections, visited[nominated] = rejections if counted_twice else rejections + objections, True
+    elif nominated is not None and not passes[nominated]:
         visited[nominated] = True
     walked = int(np.count_nonzero(visited & ~left_out))
-    return Filtered(NodeResults(table.names, visited | left_out, rejections, feasible), walked, walked)
+    return Filtered(NodeResults(table.names, visited | left_out, rejections, feasible), walked, walked + counted_twice)
 
 
 def summary(node_count: int, failures: Iterable[Rejection]) -> str:
@@ -55,12 +64,12 @@ def summary(node_count: int, failures: Iterable[Rejection]) -> str:
     counts: Counter[str] = Counter()
     for failure in failures:
         counts[failure.reason] += int(np.count_nonzero(failure.nodes))
-    reasons = sorted(f"{count} {reason}" for reason, count in counts.items() if count)
+    reasons = sorted(f"{count} {reason}" for reason, count in counts.items() if count and reason != LEFT_OUT)
     return unavailable(node_count, ", ".join(reasons))
 
 
 def unavailable(node_count: int, why: str) -> str:
-    return f"0/{node_count} nodes are available: {why}."
+    return f"0/{node_count} nodes are available:" + (f" {why}." if why else "")
 
 
 def fail_unprepared(attempt: Attempt, plugin: AnyPlugin, point: Point) -> NoReturn:

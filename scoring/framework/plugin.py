@@ -10,6 +10,7 @@ from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.trial import Trial
 from scoring.objects.kinds import AnyObject
+from scoring.outside.endpoint import Endpoint
 from scoring.record.cycle import Preemption
 from scoring.record.nodes import Rejection
 from scoring.release import Release
@@ -80,6 +81,10 @@ class Plugin(Generic[FilterState, ScoreState]):
     @classmethod
     def points_in(cls, release: Release) -> tuple[Point, ...]:
         return cls.points
+
+    def endpoints(self) -> Iterable[Endpoint]:
+        """The addresses that it will call, so that a run that may not call them is refused before it starts."""
+        return ()
 
     def pre_filter(self, attempt: "Attempt") -> FilterState | None:
         """Work out what `filter` needs, or return None to skip it for this pod."""

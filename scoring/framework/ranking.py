@@ -3,6 +3,7 @@
 import numpy as np
 
 from scoring.arrays import Indices
+from scoring.framework import extending
 from scoring.framework.attempt import Attempt
 from scoring.framework.filtering import fail_unprepared
 from scoring.framework.plugin import MAX_SCORE, AnyPlugin
@@ -35,7 +36,7 @@ def pick(attempt: Attempt, results: NodeResults, start: int) -> int:
         return int(feasible[0])
     totals = results.totals()
     best = (totals == totals[totals.argmax()]).nonzero()[0]
-    if attempt.cluster.release.ties_follow_heap_order:
+    if attempt.cluster.release.ties_follow_heap_order and not extending.randomize_ties(attempt):
         # Pre-order in a binary heap is the dictionary order of the 1-based positions, written in binary.
         positions = (best - feasible.searchsorted(start)) % len(feasible) + 1
         leading_bits = positions / 2.0 ** np.frexp(positions)[1]

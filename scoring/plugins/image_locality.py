@@ -26,6 +26,8 @@ class ImageLocality(Plugin[None, None]):
     points = ("Score",)
 
     def score(self, attempt: Attempt, state: None, nodes: Indices) -> Ints:
+        if attempt.bare_nodes:
+            return np.zeros(len(nodes), np.int64)
         return attempt.nodes.cached(_scores, self.images(attempt)).take(nodes)
 
     def images(self, attempt: Attempt) -> tuple[str, ...]:

@@ -2,9 +2,11 @@
 
 import importlib
 from collections.abc import Collection
+from typing import TypeVar
 
 from scoring.framework.plugin import AnyPlugin
 from scoring.plugins.basics import DefaultBinder, NodeName, NodeUnschedulable, PrioritySort, SchedulingGates
+from scoring.plugins.custom.base import ArrayPlugin, checked
 from scoring.plugins.dynamic_resources import DynamicResources
 from scoring.plugins.image_locality import ImageLocality
 from scoring.plugins.inter_pod_affinity import InterPodAffinity
@@ -20,6 +22,8 @@ from scoring.plugins.volumes.limits import NodeVolumeLimits
 from scoring.plugins.volumes.restrictions import VolumeRestrictions
 from scoring.plugins.volumes.zone import VolumeZone
 from scoring.release import Release
+
+Custom = TypeVar("Custom", bound=type[ArrayPlugin])
 
 _IN_DEFAULT_ORDER: tuple[type[AnyPlugin], ...] = (
     SchedulingGates,
@@ -70,7 +74,21 @@ def _load(module: str, name: str) -> type[AnyPlugin]:
 def find(name: str) -> type[AnyPlugin] | None:
     if name in _KOORDINATOR:
         return _load(_KOORDINATOR[name], name)
-    return PLUGINS.get(name)
+    if name == "HardwareCounters":
+        return _load("scoring.plugins.counters.plugin", name)
+    if name in PLUGINS:
+        return PLUGINS[name]
+    from scoring.plugins.custom import installed  # scanning packages takes longer than a small run
+
+    return installed.load(name)
+
+
+def register(kind: Custom) -> Custom:
+    """Let profiles name a plugin that no entry point offers. Every process that runs them must do so."""
+    if kind.__name__ in PLUGINS:
+        raise ValueError(f"There is already a plugin {kind.__name__}")
+    PLUGINS[kind.__name__] = checked(kind)
+    return kind
 
 
 def defaults(release: Release) -> dict[str, int]:

@@ -34,10 +34,14 @@ def read_inputs(
     return Inputs(cast(list[AnyObject], list(objects)), found.kinds, chosen, notes)
 
 
-def read_configuration(path: str) -> dict[str, Any]:
-    """The KubeSchedulerConfiguration in a file: by itself, inside a ConfigMap, or as /configz gives it."""
+def read_configuration(path: str, *, with_secrets: bool = False) -> dict[str, Any]:
+    """The KubeSchedulerConfiguration in a file: by itself, inside a ConfigMap, or as /configz gives it.
+
+    Its keys and passwords are cut out, unless it is for an `Access`.
+    """
     found = Findings("default", (), expand=False)
     read_files([path], found)
     if not found.configurations:
         raise InputError(f"{path}: there is no KubeSchedulerConfiguration in it")
-    return configuration.choose(found.configurations)[0].fields
+    chosen = configuration.choose(found.configurations)[0]
+    return chosen.with_secrets if with_secrets else chosen.fields

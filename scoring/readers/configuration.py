@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from scoring.objects.pod import DEFAULT_SCHEDULER
+from scoring.outside.secrets import without_secrets
 from scoring.readers.documents import parse_documents, without_nulls
 from scoring.readers.pieces import MalformedError, Piece
 
@@ -18,6 +19,7 @@ _FIRST_WORD = re.compile(r"^(?:[A-Z]+(?![a-z])|[A-Z])")
 
 class Found(NamedTuple):
     fields: dict[str, Any]
+    with_secrets: dict[str, Any]
     source: str
     in_config_map: bool = False
 
@@ -29,8 +31,7 @@ def plain(data: msgspec.Raw, source: str) -> Iterator[Found]:
         if "Profiles" in fields and "kind" not in fields:
             fields = _with_ordinary_keys(fields)
         fields = _HEADER | {key: value for key, value in fields.items() if value or key not in _HEADER}
-        _drop_private_keys(fields)
-        yield Found(fields, source)
+        yield Found(without_secrets(fields), fields, source)
 
 
 def in_config_map(data: msgspec.Raw, source: str) -> Iterator[Found]:
@@ -71,12 +72,6 @@ def _with_ordinary_keys(value: Any) -> Any:
     return {
         _FIRST_WORD.sub(lambda word: word[0].lower(), key): _with_ordinary_keys(item) for key, item in value.items()
     }
-
-
-def _drop_private_keys(fields: dict[str, Any]) -> None:
-    for extender in _mappings(fields, "extenders"):
-        if isinstance(tls := extender.get("tlsConfig"), dict):
-            tls.pop("keyData", None)
 
 
 def _mappings(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:

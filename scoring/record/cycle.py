@@ -18,6 +18,7 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
     plugin_metrics_sample_percent: int = 100
     percentage_of_nodes_to_score: int = 0  # 0 is adaptive
     percentage_overridden: bool = False
+    slow_cycle_ms: float = 0  # 0 is off
 
 
 class Timings(msgspec.Struct, omit_defaults=True, gc=False):
@@ -88,11 +89,16 @@ class Cycle(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     notes: list[str] = []  # caveats on a cycle that was decided
     preemption: Preemption | None = None
     observed: Observed | None = None
-    outside: dict[str, Any] = {}  # by plugin: what it got from another system, so that explaining never calls out
+    outside: dict[str, Any] = {}  # what plugins got from other systems, so that explaining never calls out
     source: Source = "engine"
     fingerprint: str = ""  # of a cycle from a log: the same in every copy of that log
     timings: Timings | None = None
     settings: Settings = Settings()
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether it took longer than the threshold that was in force."""
+        return self.timings is not None and 0 < self.settings.slow_cycle_ms * 1e6 < self.timings.total
 
 
 class Record(NamedTuple):

@@ -13,6 +13,16 @@ from scoring.arrays import Indices, Ints, Mask
 Roster = tuple[str, ...]
 """Node names. Cycles share one tuple until a node comes or goes, so `is` tells whether it has changed."""
 
+LEFT_OUT = "left out of the extender's reply, with no reason given"
+"""Ours, for a node that kube-scheduler drops without recording a failure."""
+
+_LONGEST_TEXT = 2000
+
+
+def storable(text: str) -> str:
+    """A reason or an error from code that isn't ours, bounded, and with nothing that a database would refuse."""
+    return text[:_LONGEST_TEXT].replace("\0", " ").encode(errors="replace").decode()
+
 
 class Rejection(NamedTuple):
     """One reason of one plugin, and every node to which it applies."""

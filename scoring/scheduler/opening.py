@@ -8,6 +8,7 @@ from scoring.inputs import Inputs
 from scoring.objects.koordinator import NodeMetric
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
+from scoring.outside.secrets import without_secrets
 from scoring.plugins.koordinator.profile import with_ready_profile
 from scoring.release import choose_version
 from scoring.scheduler.options import Options
@@ -29,7 +30,8 @@ def opening_state(inputs: Inputs, options: Options, replay: Sequence[Pod] | None
     version, release_notes = choose_version(options.kubernetes_version, server=server_version, kubelets=kubelets)
     mode = "replay" if replay is not None else options.mode or "pending"
     kinds = inputs.kinds or {item.kind for item in objects}
-    plan = Plan(mode, options, version, inputs.configuration, kinds, _time_taken(inputs), replay=list(replay or ()))
+    configuration = without_secrets(inputs.configuration)
+    plan = Plan(mode, options, version, configuration, kinds, _time_taken(inputs), replay=list(replay or ()))
     state = State(Checkpoint(plan, objects, plan.taken))
     _check_aliases(state)
     for recorded in plan.replay:

@@ -1,7 +1,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Self
+from typing import Any, Self
 
 from msgspec.structs import replace
 
@@ -14,6 +14,7 @@ from scoring.framework.profile import Profile
 from scoring.inputs import Inputs
 from scoring.objects.kinds import AnyObject
 from scoring.objects.pod import Pod
+from scoring.outside.access import NO_CALLS, Access
 from scoring.record.cycle import Observed, Record, Settings
 from scoring.scheduler import opening
 from scoring.scheduler.changes import Advance, Change, Decision, Delete, Put
@@ -26,7 +27,7 @@ from scoring.scheduler.state import Checkpoint, State
 class Scheduler:
     """One run of the engine. The same inputs and seed always give the same decisions."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, access: Access | None = None) -> None:
         self.state = state
         self.cluster = state.cluster
         self.release = state.release
@@ -34,6 +35,7 @@ class Scheduler:
         self.mode = state.plan.mode
         self.notes = state.plan.notes
         self.controls = Controls()
+        self.access = access or Access()
         self._journal: list[Change] | None = None  # kept only once there is a checkpoint for it to follow
 
     @classmethod
@@ -44,13 +46,24 @@ class Scheduler:
         replay: Sequence[Pod] | None = None,
         *,
         server_version: str | None = None,
+        access: Access | None = None,
     ) -> Self:
-        return cls(opening.opening_state(inputs, options or Options(), replay, server_version))
+        """Without `access`, a configuration that calls another system is refused."""
+        scheduler = cls(opening.opening_state(inputs, options or Options(), replay, server_version), access)
+        scheduler.state.configuration.check(scheduler.access)
+        return scheduler
 
     @classmethod
-    def restore(cls, checkpoint: bytes, batches: Iterable[bytes] = (), before: int | None = None) -> Self:
+    def restore(
+        cls,
+        checkpoint: bytes,
+        batches: Iterable[bytes] = (),
+        before: int | None = None,
+        *,
+        access: Access | None = None,
+    ) -> Self:
         """Rebuild a run as it stood after the last of the changes, or just before cycle `before`."""
-        scheduler = cls(State(packing.unpack(checkpoint, Checkpoint)))
+        scheduler = cls(State(packing.unpack(checkpoint, Checkpoint)), access)
         scheduler._journal = []
         for change in unpack_changes(batches):
             if isinstance(change, Decision) and change.number == before:
@@ -106,8 +119,18 @@ class Scheduler:
         self.apply(Decision(result.cycle.number, key, result.cycle.outcome, self.state.start))
         return result.record
 
-    def evaluate(self, pod: PodInfo, settings: Settings | None = None, *, profile: Profile | None = None) -> Result:
-        """Run the next cycle for a pending pod, without acting on it."""
+    def evaluate(
+        self,
+        pod: PodInfo,
+        settings: Settings | None = None,
+        *,
+        profile: Profile | None = None,
+        outside: dict[str, Any] | None = None,
+    ) -> Result:
+        """Run the next cycle for a pending pod, without acting on it.
+
+        Given a stored cycle's `outside`, it answers from that and calls no other system.
+        """
         state, profile = self.state, profile or self.state.require_profile(pod.pod)
         settings, number = settings or self.controls.settings_for(profile), state.number + 1
         if self.mode in ("review", "shadow"):  # there is no knowing which nodes the real scheduler sampled
@@ -119,11 +142,15 @@ class Scheduler:
             number=number,
             seed=state.plan.options.seed,
             now=state.now,
+            access=self.access if outside is None else NO_CALLS,
             nominees=self._nominees(pod),
+            outside=outside,
         )
         result = run_cycle(attempt, number=number, settings=settings, start=state.start)
         if (attempt.chance >> 32) % 100 >= settings.plugin_metrics_sample_percent:
-            attempt.timings.plugins, attempt.timings.sampled = {}, False
+            attempt.timings.sampled = False
+            if not result.cycle.is_slow:
+                attempt.timings.plugins = {}
         return result
 
     def remaining(self) -> int:

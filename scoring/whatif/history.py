@@ -10,16 +10,18 @@ from msgspec.structs import replace
 from scoring import packing
 from scoring.cluster.cluster import Cluster, on_node
 from scoring.config.configuration import configure
+from scoring.framework.profile import Profile
 from scoring.inputs import Inputs
 from scoring.objects.kinds import AnyObject
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
+from scoring.outside.access import NO_CALLS, Access
 from scoring.record.cycle import Record
 from scoring.release import Release, Version, choose_version
 from scoring.scheduler.changes import Advance, Decision, Delete, Put
 from scoring.scheduler.scheduler import Scheduler, unpack_changes
 from scoring.scheduler.state import Checkpoint
-from scoring.whatif import copies
+from scoring.whatif import configurations, copies
 from scoring.whatif.edits import belongs_to_its_node
 from scoring.whatif.variant import Variant
 
@@ -28,10 +30,12 @@ S = TypeVar("S", bound=Scheduler)
 
 @dataclass(frozen=True)
 class History:
-    """A run's earliest checkpoint and the changes that followed it, as the run stored them."""
+    """A checkpoint of a run and the changes that followed it, as the run stored them."""
 
     checkpoint: bytes
     batches: Sequence[bytes] = ()
+    notes: Sequence[str] = ()  # on what it covers
+    access: Access = NO_CALLS
 
     @cached_property
     def opening(self) -> Checkpoint:
@@ -53,18 +57,27 @@ class History:
         return choose_version(variant.kubernetes_version, server=None, kubelets=())[0]
 
     def configuration_of(self, variant: Variant) -> dict[str, Any] | None:
-        return self.opening.plan.configuration if variant.configuration is None else variant.configuration
+        fields = self.opening.plan.configuration if variant.configuration is None else variant.configuration
+        if variant.weights:
+            fields = configurations.with_weights(fields, variant.weights, self.profiles(fields, variant).values())
+        if variant.percentage_of_nodes_to_score is not None:
+            fields = configurations.with_percentage(fields, variant.percentage_of_nodes_to_score)
+        return fields
+
+    def profiles(self, fields: dict[str, Any] | None, variant: Variant) -> dict[str, Profile]:
+        """Of a configuration, on the variant's release."""
+        release = Release.of(self.version_of(variant))
+        return configure(fields, release, self.opening.plan.options.without_plugins).profiles
 
     def needs_a_fresh_start(self, variants: Sequence[Variant]) -> bool:
         """With nothing pending and nothing displaced, variants differ only if the running pods are placed anew."""
         return self.opening.plan.mode == "review" and not any(variant.edits for variant in variants)
 
-    def start(self, kind: type[S], variant: Variant, seed: int, *, afresh: bool = False) -> S:
+    def start(self, kind: type[S], variant: Variant, seed: int | None = None, *, afresh: bool = False) -> S:
         """Raises `InputError` if the variant can't apply to this cluster."""
         plan, objects = self.opening.plan, self.opening.objects
         if afresh:
-            profiles = configure(plan.configuration, Release.of(plan.version), plan.options.without_plugins).profiles
-            ours = {*profiles, *plan.options.scheduler_aliases}
+            ours = {*self.profiles(plan.configuration, variant), *plan.options.scheduler_aliases}
             objects = [copies.pending(item) if _can_start_anew(item, ours) else item for item in objects]
         if variant.edits:
             cluster = Cluster(Release.of(plan.version), objects)
@@ -73,11 +86,11 @@ class History:
             objects = cluster.snapshot()
         options = replace(
             plan.options,
-            seed=seed,
+            seed=plan.options.seed if seed is None else seed,
             kubernetes_version=".".join(map(str, self.version_of(variant))),
             mode="pending" if self.is_snapshot else "continuous",
         )
-        scheduler = kind.start(Inputs(objects, plan.kinds, self.configuration_of(variant)), options)
+        scheduler = kind.start(Inputs(objects, plan.kinds, self.configuration_of(variant)), options, access=self.access)
         scheduler.advance(self.opening.clock)
         return scheduler
 

@@ -9,6 +9,8 @@ from scoring.plugins.image_locality import LARGEST_PER_IMAGE, SMALLEST_THAT_COUN
 
 class Images(Explainer):
     def arithmetic(self, node: int, position: int) -> Arithmetic:
+        if self.attempt.bare_nodes:
+            return Arithmetic("came back from an extender, so it counts as holding no images")
         names, terms, held = self.plugin.images(self.attempt), [], []
         for name in names:
             image = self._listed(name)

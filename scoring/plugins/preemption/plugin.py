@@ -6,9 +6,10 @@ import msgspec
 
 from scoring.arrays import Indices, Mask
 from scoring.cluster.pods import PodInfo
-from scoring.framework import filtering
+from scoring.framework import extending, filtering
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import Arguments, Plugin, PostFilterResult
+from scoring.outside.endpoint import CallError
 from scoring.plugins.preemption import choice, victims
 from scoring.record.nodes import Rejection
 
@@ -34,7 +35,17 @@ class DefaultPreemption(Plugin[None, None]):
         hopeless = attempt.rejected(failure for failure in failures if failure.unresolvable)
         if obstacle := ineligibility(attempt, hopeless):
             return PostFilterResult(f"preemption: not eligible due to {obstacle}.")
+        if attempt.profile.extenders:  # they can reject a whole sample, which leaves nodes that were never visited
+            hopeless = hopeless | ~attempt.rejected(failures)
         evictions, remaining = self.search(attempt, hopeless)
+        if attempt.profile.extenders:
+            try:
+                kept = _after_extenders(attempt, evictions, failures)
+            except CallError as error:
+                return PostFilterResult(f"preemption: {error}", failed=True)
+            if evictions and not kept:
+                return PostFilterResult("preemption: no candidate node for preemption")
+            evictions = kept
         if evictions:
             return PostFilterResult(preemption=choice.choose(attempt, evictions))
         return PostFilterResult(
@@ -75,6 +86,37 @@ def ineligibility(attempt: Attempt, hopeless: Mask) -> str | None:
         if any(pod.priority < attempt.pod.priority and _is_being_preempted(pod) for pod in residents):
             return "a terminating pod on the nominated node"
     return None
+
+
+def _after_extenders(
+    attempt: Attempt, evictions: dict[int, list[victims.Eviction]], failures: Sequence[Rejection]
+) -> dict[int, list[victims.Eviction]]:
+    table = attempt.nodes
+    if not evictions:
+        _fail_for_lack_of_victims(attempt, failures)
+    offered = {
+        table.names[node]: ([pod for pod, _ in evicted], sum(violates for _, violates in evicted))
+        for node, evicted in evictions.items()
+    }
+    kept = {}
+    for name, (pods, violations) in extending.trim_candidates(attempt, offered).items():
+        # An extender gives only a count, so it is put down first to the pods that we found protected.
+        protected = {pod for pod, violates in evictions.get(table.index[name], ()) if violates}
+        violating = sorted(pods, key=lambda pod: pod not in protected)[: max(violations, 0)]
+        kept[table.index[name]] = [victims.Eviction(pod, pod in violating) for pod in pods]
+    return kept
+
+
+def _fail_for_lack_of_victims(attempt: Attempt, failures: Sequence[Rejection]) -> None:
+    """The dry run leaves extenders out, so a node that only they rejected needs no victim: an error upstream."""
+    names = {extender.name for extender in attempt.profile.extenders}
+    rejected = attempt.rejected(each for each in failures if each.plugin in names and not each.unresolvable)
+    errors = [
+        f'expected at least one victim pod on node "{attempt.nodes.names[node]}"'
+        for node, _ in _with_removable_pods(attempt, rejected.nonzero()[0])
+    ]
+    if errors:
+        raise CallError(errors[0] if len(errors) == 1 else f"[{', '.join(errors)}]")
 
 
 def _is_being_preempted(pod: PodInfo) -> bool:

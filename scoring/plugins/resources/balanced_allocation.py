@@ -6,7 +6,7 @@ from scoring.arrays import Floats, Indices, Ints
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import MAX_SCORE, Arguments, Plugin
 from scoring.plugins.resources.load import CPU_AND_MEMORY, Load, WeightedResource, loads
-from scoring.plugins.resources.room import usage_in
+from scoring.plugins.resources.room import usage_when_scoring
 
 
 class NodeResourcesBalancedAllocationArgs(Arguments):
@@ -30,7 +30,7 @@ class NodeResourcesBalancedAllocation(Plugin[None, list[Load]]):
 
     def pre_score(self, attempt: Attempt, nodes: Indices) -> list[Load] | None:
         resources, requests = self.args.resources or CPU_AND_MEMORY, attempt.pod.shape.requests.real
-        found = loads(attempt.nodes, nodes, resources, requests, usage_in(attempt).free)
+        found = loads(attempt.nodes, nodes, resources, requests, usage_when_scoring(attempt).free)
         if self.release.balanced_skips_best_effort and not any(load.request for load in found):
             return None
         return found

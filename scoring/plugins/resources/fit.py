@@ -6,7 +6,7 @@ from scoring.cluster.trial import Trial
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import FILTER_AND_SCORE, POD_LEFT, Arguments, Plugin
 from scoring.plugins.resources.load import Load, loads
-from scoring.plugins.resources.room import extra_use, usage_in
+from scoring.plugins.resources.room import extra_use, usage_in, usage_when_scoring
 from scoring.plugins.resources.strategies import ScoringStrategy
 from scoring.record.nodes import Rejection
 
@@ -54,7 +54,7 @@ class NodeResourcesFit(Plugin[Amounts, list[Load]]):
 
     def pre_score(self, attempt: Attempt, nodes: Indices) -> list[Load]:
         resources, requests = self.args.scoring_strategy.weighted_resources, attempt.pod.shape.requests.scored_incoming
-        return loads(attempt.nodes, nodes, resources, requests, usage_in(attempt).free_when_scoring)
+        return loads(attempt.nodes, nodes, resources, requests, usage_when_scoring(attempt).free_when_scoring)
 
     def score(self, attempt: Attempt, state: list[Load], nodes: Indices) -> Ints:
         return self.args.scoring_strategy.node_score(state, len(nodes))

@@ -1,6 +1,7 @@
 """What each node has left, as one cycle sees it."""
 
 from scoring.arrays import Ints
+from scoring.cluster.nodes import NodeTable
 from scoring.cluster.trial import Trial
 from scoring.cluster.usage import Usage
 from scoring.framework.attempt import Attempt
@@ -14,6 +15,23 @@ class Holds:
 
     def free_when_scoring(self, resource: str) -> Ints:
         raise NotImplementedError
+
+
+class _Bare(Holds):
+    """Nodes as kube-scheduler scores them once an extender has sent them back."""
+
+    def __init__(self, table: NodeTable) -> None:
+        self._table = table
+
+    def free(self, resource: str) -> Ints:
+        return self._table.allocatable(resource).amounts
+
+    def free_when_scoring(self, resource: str) -> Ints:
+        return self.free(resource)
+
+
+def usage_when_scoring(attempt: Attempt) -> Usage | Holds:
+    return _Bare(attempt.nodes) if attempt.bare_nodes else usage_in(attempt)
 
 
 def usage_in(attempt: Attempt) -> Usage | Holds:

@@ -43,6 +43,8 @@ class Crowding(NamedTuple):
             by_node = matching_pods(attempt, spread)
             if spread.rule.topology_key == HOSTNAME:
                 counts, domain_count = by_node.take(nodes), np.count_nonzero(ranked)
+                if attempt.bare_nodes:
+                    counts = np.zeros_like(counts)
             else:
                 domains = column.domains_or_blank.take(nodes)
                 counts = topology(attempt, spread.rule, required_keys).sum_by_domain(by_node).take(domains)

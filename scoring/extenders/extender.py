@@ -1,0 +1,149 @@
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from scoring.arrays import Indices, Ints
+from scoring.cluster.pods import PodInfo
+from scoring.extenders import wire
+from scoring.extenders.answers import Answer, FilterAnswer, PreemptAnswer, ScoreAnswer
+from scoring.extenders.section import ExtenderSection, column_names, read_sections
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import POD_LEFT, POD_PLACED, Plugin
+from scoring.objects.kinds import KINDS
+from scoring.objects.pod import Pod
+from scoring.outside.access import Access
+from scoring.outside.by_node import ByNode
+from scoring.outside.endpoint import CallError, Endpoint
+from scoring.record.nodes import Rejection, storable
+from scoring.release import Release
+
+T = TypeVar("T")
+A = TypeVar("A", bound=Answer)
+Candidates = Mapping[str, tuple[Sequence[PodInfo], int]]
+"""By node: the victims, and how many of them violate a disruption budget."""
+
+
+class Extender(Plugin[None, None]):
+    """One extender. A call that fails raises CallError; whether the cycle goes on is the framework's business."""
+
+    points = ()
+    wakes_on = (*KINDS, POD_PLACED, POD_LEFT)
+    args: ExtenderSection
+
+    def __init__(self, args: ExtenderSection, release: Release, name: str) -> None:
+        super().__init__(args, release)
+        self.name = name
+        self._managed = {resource.name for resource in args.managed_resources}
+
+    def endpoints(self) -> list[Endpoint]:
+        return self.args.endpoints()
+
+    def is_interested(self, pod: Pod) -> bool:
+        asked = (container.resources for container in (*pod.spec.containers, *pod.spec.init_containers))
+        return not self._managed or any(self._managed & {*each.requests, *each.limits} for each in asked)
+
+    def call_filter(self, attempt: Attempt, nodes: Indices, occasion: str = "filter") -> list[Rejection]:
+        table, names_only = attempt.nodes, self.args.node_cache_capable
+
+        def call() -> FilterAnswer:
+            request = wire.nodes_request(attempt.pod.pod, table, nodes, names_only=names_only)
+            reply = self._post(attempt.access, self.args.filter_verb, request, wire.filter_reply)
+            return FilterAnswer.of(reply, table, nodes, reads_names=names_only)
+
+        answer = self._ask(attempt, occasion, call, FilterAnswer)
+        if answer is None or answer.verdicts is None:
+            return []
+        attempt.bare_nodes |= answer.sent_objects and self.release.extender_nodes_are_bare
+        if answer.changed_objects:
+            attempt.lacks(
+                f"The {self.name} returned nodes with other labels or resources than it was sent. kube-scheduler "
+                "would score those copies, which schedscope doesn't model. Have it return them unchanged."
+            )
+        verdicts = np.zeros(table.size, np.int64)
+        verdicts[nodes] = self._over(attempt, answer.verdicts, nodes)
+        rejections = (
+            self.reject(verdicts == number, reason, unresolvable=unresolvable)
+            for number, (reason, unresolvable) in enumerate(answer.reasons, start=1)
+        )
+        return [rejection for rejection in rejections if rejection.nodes.any()]
+
+    def call_prioritize(self, attempt: Attempt, nodes: Indices, sent_as: Indices) -> Ints | None:
+        """A score for each of `nodes`, which are sent in the order of `sent_as`. None if it was not called."""
+
+        def call() -> ScoreAnswer:
+            names_only = self.args.node_cache_capable
+            request = wire.nodes_request(attempt.pod.pod, attempt.nodes, sent_as, names_only=names_only)
+            reply = self._post(attempt.access, self.args.prioritize_verb, request, wire.prioritize_reply)
+            return ScoreAnswer.of(reply, attempt.nodes, nodes)
+
+        answer = self._ask(attempt, "prioritize", call, ScoreAnswer)
+        return self._over(attempt, answer.scores, nodes) if answer and answer.scores else None
+
+    def call_preempt(self, attempt: Attempt, candidates: Candidates) -> Candidates:
+        def call() -> PreemptAnswer:
+            victims = {
+                node: wire.Victims([pod.pod for pod in pods], count) for node, (pods, count) in candidates.items()
+            }
+            request = wire.preempt_request(attempt.pod.pod, victims, names_only=self.args.node_cache_capable)
+            return PreemptAnswer(self._post(attempt.access, self.args.preempt_verb, request, wire.preempt_reply))
+
+        answer = self._ask(attempt, "preempt", call, PreemptAnswer)
+        if answer is None:
+            return candidates
+        kept = {node: (_find_pods(attempt, node, uids), count) for node, (uids, count) in answer.victims.items()}
+        spared = [node for node, (pods, _) in kept.items() if not pods]
+        if spared and not self.args.ignorable:
+            raise CallError(f'expected at least one victim pod on node "{spared[0]}"')
+        return {node: victims for node, victims in kept.items() if victims[0]}
+
+    def bind(self, access: Access, pod: Pod, node: str) -> None:
+        """Have the extender bind the pod. No cycle does this: it is for a caller that really schedules."""
+        if error := self._post(access, self.args.bind_verb, wire.bind_request(pod, node), wire.bind_error):
+            raise CallError(storable(error))
+
+    def _ask(self, attempt: Attempt, occasion: str, call: Callable[[], A], kind: type[A]) -> A | None:
+        def answer_or_error() -> A:
+            try:
+                return call()
+            except CallError as error:
+                return kind(error=storable(str(error)))
+
+        answer = attempt.ask(f"{self.name} {occasion}", answer_or_error, kind)
+        if answer is None:
+            attempt.note(f"The {self.name} was not called, so the real scheduler may decide otherwise.")
+        elif answer.error:
+            raise CallError(answer.error)
+        return answer
+
+    def _post(self, access: Access, verb: str, request: bytes, read: Callable[[bytes], T]) -> T:
+        endpoint = self.args.endpoint(verb)
+        reply = access.client(endpoint).post(request, "application/json", self.args.timeout)
+        try:
+            return read(reply)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise CallError(f"{endpoint.url}: the reply can't be read: {error}") from None
+
+    def _over(self, attempt: Attempt, values: ByNode, nodes: Indices) -> Ints:
+        known, rows = values.over(attempt.nodes, nodes)
+        if not known.all():
+            attempt.note(f"The {self.name} was never asked about some of these nodes. They pass it, and score 0.")
+        return rows[:, 0].astype(np.int64)
+
+
+def build_extenders(entries: Sequence[dict[str, Any]], release: Release) -> tuple[Extender, ...]:
+    """In calling order, which has the ignorable ones last."""
+    sections = read_sections(entries)
+    named = zip(sections, column_names(sections), strict=True)
+    extenders = [Extender(section, release, name) for section, name in named]
+    return tuple(sorted(extenders, key=lambda extender: extender.args.ignorable))
+
+
+def _find_pods(attempt: Attempt, node: str, uids: Sequence[str]) -> list[PodInfo]:
+    if node not in attempt.nodes.index:
+        raise CallError(f'it chose the node "{storable(node)}", which does not exist')
+    residents = {wire.uid_of(pod.pod): pod for pod in attempt.cluster.residents(node)}
+    if strangers := set(uids) - residents.keys():
+        raise CallError(f"it chose the victim with UID {storable(min(strangers))}, which is not on {node}")
+    return [residents[uid] for uid in dict.fromkeys(uids)]

@@ -1,0 +1,147 @@
+import time
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.arrays import Floats, Indices, Ints, Mask
+from scoring.cluster.nodes import NodeTable
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import MAX_SCORE, Plugin
+from scoring.outside import duration
+from scoring.outside.by_node import ByNode
+from scoring.outside.endpoint import CallError, Endpoint
+from scoring.plugins.counters import influx
+from scoring.plugins.counters.arguments import HardwareCountersArgs, Socket
+from scoring.plugins.counters.formulas import FORMULAS, weighted_means
+from scoring.record.nodes import storable
+
+# Every node's means are stored with a cycle, but the samples behind them only for this many of the best sockets.
+SOCKETS_WITH_SAMPLES = 16
+_NEWEST_SAMPLES = 200
+
+
+class Stored(msgspec.Struct, omit_defaults=True):
+    error: str = ""
+    figures: ByNode | None = None  # the number of samples, then the mean of each field
+    samples: dict[str, dict[str, bytes]] = {}  # by uuid and socket: float32, samples × fields, oldest first
+
+
+class Readings(NamedTuple):
+    """On the feasible nodes."""
+
+    counts: Ints
+    means: Floats  # nodes × the formula's fields
+    values: Floats  # the formula's results; 0 on a node with a problem
+    problems: dict[str, Mask]  # why a node scores 0; each has at most one
+    stored: Stored
+
+    def samples_of(self, socket: Socket) -> NDArray[np.float32] | None:
+        data = self.stored.samples.get(socket.uuid, {}).get(socket.socket_id)
+        return None if data is None else np.frombuffer(data, "<f4").reshape(-1, self.means.shape[1])
+
+
+class _Fetched(NamedTuple):
+    uuids: frozenset[str]
+    expires: float
+    samples: dict[Socket, Floats]
+    error: str
+
+
+class _Sockets(NamedTuple):
+    by_node: list[Socket | None]
+    mapped: Mask
+    uuids: frozenset[str]
+
+
+class HardwareCounters(Plugin[None, Readings]):
+    """Scores a node by a formula over the weighted means of its socket's counters, as a share of the best node's."""
+
+    points = ("PreScore", "Score")
+    optional_points = ("PreScore",)
+    arguments = HardwareCountersArgs
+    args: HardwareCountersArgs
+    _fetched: _Fetched | None = None
+    _figures: tuple[NodeTable, NDArray[np.float32]] | None = None
+
+    def endpoints(self) -> list[Endpoint]:
+        return [self.args.endpoint()]
+
+    def pre_score(self, attempt: Attempt, nodes: Indices) -> Readings:
+        stored = attempt.ask(self.name, lambda: self._read(attempt, nodes), Stored) or Stored()
+        fields = FORMULAS[self.args.formula].fields
+        known, figures = np.zeros(len(nodes), np.bool_), np.zeros((len(nodes), 1 + len(fields)))
+        if stored.figures:
+            known, figures = stored.figures.over(attempt.nodes, nodes)
+        counts, means = figures[:, 0].astype(np.int64), figures[:, 1:].astype(np.float64)
+        values = self._values(means)
+        unmapped = ~attempt.nodes.cached(self._sockets).mapped[nodes]
+        checks = {
+            f"no uuid is given in the plugin's nodes or the label {self.args.uuid_label}": unmapped,
+            f"InfluxDB could not be read ({stored.error})" if stored.error else "InfluxDB was not asked": ~known,
+            f"the series is empty or stale, with no samples in the last {self.args.window}": counts == 0,
+            **{f"the samples have no {field}": np.isnan(means[:, column]) for column, field in enumerate(fields)},
+            f"{self.args.formula} divides by zero": ~np.isfinite(values),
+            f"{self.args.formula} is negative": values < 0,
+        }
+        problems, usable = {}, np.ones(len(nodes), np.bool_)
+        for problem, failing in checks.items():
+            if count := np.count_nonzero(failing & usable):
+                problems[problem], usable = failing & usable, usable & ~failing
+                attempt.note(f"{self.name} gave {count:,} node{'s' * (count != 1)} 0: {problem}.")
+        return Readings(counts, means, np.where(usable, values, 0), problems, stored)
+
+    def score(self, attempt: Attempt, state: Readings, nodes: Indices) -> Ints:
+        """100 × value / the highest, to the nearest whole number."""
+        return (state.values / (state.values.max() or 1) * MAX_SCORE + 0.5).astype(np.int64)
+
+    def _values(self, means: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return FORMULAS[self.args.formula].apply(*means.T)
+
+    def _read(self, attempt: Attempt, nodes: Indices) -> Stored:
+        table, sockets = attempt.nodes, attempt.nodes.cached(self._sockets)
+        fetched = self._fetch(attempt, sockets.uuids)
+        if fetched.error:
+            return Stored(fetched.error)
+        if self._figures is None or self._figures[0] is not table:
+            self._figures = table, self._summarize(fetched.samples, sockets.by_node)
+        figures = self._figures[1][nodes]
+        best_first = nodes[np.argsort(-self._values(figures[:, 1:].astype(np.float64)))]
+        samples: dict[str, dict[str, bytes]] = {}
+        for node in best_first[:SOCKETS_WITH_SAMPLES].tolist():
+            if (socket := sockets.by_node[node]) and socket in fetched.samples:
+                newest = _single_precision(fetched.samples[socket][-_NEWEST_SAMPLES:])
+                samples.setdefault(socket.uuid, {})[socket.socket_id] = newest.tobytes()
+        return Stored("", ByNode.of(table, nodes, figures), samples)
+
+    def _fetch(self, attempt: Attempt, uuids: frozenset[str]) -> _Fetched:
+        """A failure is cached too, so that an outage doesn't cost every cycle a timeout."""
+        fetched = self._fetched
+        if fetched and fetched.uuids == uuids and time.monotonic() < fetched.expires:
+            return fetched
+        try:
+            samples, error = influx.read_samples(attempt.access, self.args, sorted(uuids)) if uuids else {}, ""
+        except CallError as failure:
+            samples, error = {}, storable(str(failure))
+        expires = time.monotonic() + duration.seconds("cacheFor", self.args.cache_for)
+        self._fetched, self._figures = _Fetched(uuids, expires, samples, error), None
+        return self._fetched
+
+    def _summarize(self, samples: dict[Socket, Floats], sockets: list[Socket | None]) -> NDArray[np.float32]:
+        figures = np.zeros((len(sockets), 1 + len(FORMULAS[self.args.formula].fields)))
+        for node, socket in enumerate(sockets):
+            if socket in samples:
+                figures[node] = len(samples[socket]), *weighted_means(samples[socket])
+        return _single_precision(figures)
+
+    def _sockets(self, table: NodeTable) -> _Sockets:
+        by_node = [self.args.socket_of(node) for node in table.nodes]
+        mapped = np.array([socket is not None for socket in by_node], np.bool_)
+        return _Sockets(by_node, mapped, frozenset(socket.uuid for socket in by_node if socket))
+
+
+def _single_precision(values: Floats) -> NDArray[np.float32]:
+    largest = np.finfo(np.float32).max
+    return values.clip(-largest, largest).astype("<f4")

@@ -1,0 +1,113 @@
+"""The nodes as a user's plugin sees them. Amounts are in scheduler units: millicores, bytes or a count."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.arrays import Indices, Ints
+from scoring.cluster.trial import Trial
+from scoring.framework.attempt import Attempt
+from scoring.objects.meta import Labels
+from scoring.objects.node import Node
+from scoring.objects.pod import Pod
+from scoring.plugins.resources.room import extra_use, usage_in
+
+
+class Nodes:
+    """Each array is a fresh copy with one entry a node. While preemption tries victims, they are already gone."""
+
+    def __init__(self, plugin: str, attempt: Attempt, indices: Indices, trial: Trial | None = None) -> None:
+        self._plugin = plugin
+        self._attempt = attempt
+        self._indices = indices
+        self._trial = trial
+        self._free_amounts: dict[str, Ints] = {}
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __iter__(self) -> Iterator["NodeView"]:
+        objects = self._attempt.nodes.nodes
+        return (NodeView(self, objects[index], index) for index in self._indices.tolist())
+
+    @property
+    def cycle(self) -> int:
+        """The cycle's number."""
+        return self._attempt.number
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [self._attempt.nodes.names[index] for index in self._indices.tolist()]
+
+    def label(self, key: str, default: str = "") -> NDArray[np.str_]:
+        column = self._attempt.nodes.column(key)
+        return np.array([default, *column.numbers])[column.domains[self._indices]]
+
+    def allocatable(self, resource: str) -> Ints:
+        return self._allocatable(resource)[self._indices]
+
+    def free(self, resource: str) -> Ints:
+        """Allocatable less the requests of the pods there."""
+        return self._free(resource)[self._indices]
+
+    def request(self, resource: str) -> int:
+        """What the incoming pod asks for, as NodeResourcesFit counts it."""
+        return self._attempt.pod.shape.requests.real.get(resource, 0)
+
+    def ask(self, key: str, call: Callable[[], Any], default: Any = None) -> Any:
+        """Call another system, once a cycle for each key, and store the result with the cycle.
+
+        An explanation gets the stored result. A what-if that may not call out gets `default`.
+        """
+        answer = self._attempt.ask(f"{self._plugin} {key}", lambda: [call()], list[Any])
+        if answer is None:
+            self._attempt.note(f"{self._plugin} could not call out, so the real scheduler may decide otherwise.")
+        return default if answer is None else answer[0]
+
+    def _allocatable(self, resource: str) -> Ints:
+        return self._attempt.nodes.allocatable(resource).amounts
+
+    def _free(self, resource: str) -> Ints:
+        if resource not in self._free_amounts:
+            free = usage_in(self._attempt).free(resource)
+            if self._trial:
+                free = free - extra_use(self._trial, resource)
+            self._free_amounts[resource] = free
+        return self._free_amounts[resource]
+
+    def _pods(self, index: int) -> list[Pod]:
+        signs = dict.fromkeys(self._attempt.cluster.residents(self._attempt.nodes.names[index]), 0)
+        if trial := self._trial:
+            for entry in np.flatnonzero((trial.nodes == index) & (trial.signs != 0)).tolist():
+                signs[trial.pods[entry]] = trial.signs[entry]
+        return [pod.pod for pod, sign in signs.items() if sign >= 0]
+
+
+class NodeView:
+    """One of `nodes`. The objects are the run's own, so never change them."""
+
+    __slots__ = ("_index", "labels", "name", "nodes", "object")
+
+    def __init__(self, nodes: Nodes, node: Node, index: int) -> None:
+        self.nodes = nodes
+        self.object = node
+        self.name = node.metadata.name
+        self.labels: Labels = node.metadata.labels
+        self._index = index
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        return self.object.metadata.annotations
+
+    @property
+    def pods(self) -> list[Pod]:
+        return self.nodes._pods(self._index)
+
+    def allocatable(self, resource: str) -> int:
+        return int(self.nodes._allocatable(resource)[self._index])
+
+    def free(self, resource: str) -> int:
+        return int(self.nodes._free(resource)[self._index])
