@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections.abc import Callable
 from http import HTTPStatus
 
 from django.db import connection
@@ -19,25 +20,25 @@ PATIENCE_SECONDS = 30
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.01, 0.2
 
 
-def ask(cycle_id: int, node: str | None = None, *, only_node: bool = False) -> HttpResponse:
-    """The explanation as JSON or, with `only_node`, just that node's report."""
+def ask(question: Callable[..., object], cycle_id: int, *arguments: object) -> HttpResponse:
+    """What a module-level function returns in the worker, as JSON. Its arguments must be plain data."""
     find_run(ids.run_of(cycle_id))
-    question = str(uuid.uuid4())
+    key, path = str(uuid.uuid4()), f"{question.__module__}.{question.__name__}"
     try:
         tasks.answer.apply_async(
-            (question, cycle_id, node, only_node), queue=Queue.EXPLANATIONS.value, expires=PATIENCE_SECONDS
+            (key, path, cycle_id, *arguments), queue=Queue.EXPLANATIONS.value, expires=PATIENCE_SECONDS
         )
     except BrokerError as error:
         raise HttpError(HTTPStatus.SERVICE_UNAVAILABLE, f"The workers can't be reached: {error}") from error
-    reply = _wait_for(question)
+    reply = _wait_for(key)
     if reply.status != HTTPStatus.OK:
         raise HttpError(reply.status, bytes(reply.body).decode())
     return HttpResponse(bytes(reply.body), content_type="application/json")
 
 
-def _wait_for(question: str) -> Answer:
+def _wait_for(key: str) -> Answer:
     began = time.monotonic()
-    while (reply := Answer.objects.filter(pk=question).first()) is None:
+    while (reply := Answer.objects.filter(pk=key).first()) is None:
         waited = time.monotonic() - began
         if waited > PATIENCE_SECONDS:
             detail = f"No worker answered within {PATIENCE_SECONDS} seconds. Is `schedscope worker` running?"

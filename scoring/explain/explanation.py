@@ -105,7 +105,7 @@ def _add_causes(found: Explanation, scene: Scene, margins: Margins, later_events
     found.requests = words.listed(asked) or "nothing"
     found.events = events.reports(attempt.pod.pod, [*attempt.cluster.all(Event).values(), *later_events])
     if not _agree(scene.record, Record(cycle, margins.nodes)):
-        found.caveats.append(_DIFFERS)
+        found.differs = _DIFFERS
     if scene.cycle.outcome == "error" or not attempt.nodes.size:
         found.no_fix = None if attempt.nodes.size else "Add a node."
         return

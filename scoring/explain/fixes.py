@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from scoring.explain import edits, words
 from scoring.explain.explainer import CHANGE, DISRUPT, Remedy
+from scoring.explain.new_node import ADDING_A_NODE
 from scoring.explain.results import Fix
 from scoring.explain.scene import Scene
 from scoring.objects.admission import PriorityClass
@@ -33,7 +34,7 @@ class Checked(NamedTuple):
     def as_fix(self) -> Fix:
         result = f"fits {self.node}" if self.fits == 1 else f"fits {self.fits:,} nodes"
         text = " ".join([f"{words.capitalized(', and '.join(self.steps))}: {result}.", *self.notes])
-        return Fix(text, self.steps, self.fits, self.node)
+        return Fix(text, self.steps, self.fits, self.node, list(self.notes))
 
 
 class Search:
@@ -44,6 +45,7 @@ class Search:
         self._on_that_node = on_that_node  # otherwise any node will do
         self._found: list[Checked] = []
         self._trials_left = 0
+        self._has_added_a_node = on_that_node  # another node would be beside the point
         self.dead_ends: list[str] = []
 
     def aim_at(self, node: int) -> None:
@@ -77,13 +79,17 @@ class Search:
 
     def _follow(self, scene: Scene, name: str, remedies: tuple[Remedy, ...]) -> Checked | None:
         self._trials_left -= 1
+        adds_a_node = remedies[-1].gist == ADDING_A_NODE
+        if adds_a_node and (self._has_added_a_node or any(earlier.gist for earlier in remedies[:-1])):
+            return None  # it means counting every pod again, so it gets one try, and not after making room elsewhere
+        self._has_added_a_node |= adds_a_node
         with scene.supposing(remedies[-1]) as trial:
             is_met = not self._on_that_node or trial.passing[trial.attempt.nodes.index[name]]
             if trial.cycle.node and is_met:
                 fits, node = (1, name) if self._on_that_node else (int(trial.passing.sum()), trial.cycle.node)
                 notes = [note for note in trial.cycle.notes if note not in self._scene.cycle.notes]
                 return Checked(remedies, fits, node, notes)
-            if len(remedies) == _MOST_STEPS or trial.cycle.outcome in ("incomplete", "error"):
+            if adds_a_node or len(remedies) == _MOST_STEPS or trial.cycle.outcome in ("incomplete", "error"):
                 return None
             for remedy in self._remedies(trial, name):
                 is_new = all(remedy.text != earlier.text for earlier in remedies)

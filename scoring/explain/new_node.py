@@ -8,6 +8,7 @@ from scoring.explain.explainer import CHANGE, Remedy
 from scoring.objects import quantity
 from scoring.objects.node import HOSTNAME, Node
 
+ADDING_A_NODE = "add a node"
 NEW_NODE = "the new node"
 
 
@@ -28,4 +29,4 @@ def adding_a_node(cluster: Cluster, model: Node, requests: Mapping[str, int]) ->
     ]
     size = f", but with at least {words.listed(larger)} allocatable" if larger else ""
     cost = CHANGE + 0.4 + len(larger) / 2
-    return Remedy(f"add a node like {model.key}{size}", cost, objects=[node, *copies], gist="add a node")
+    return Remedy(f"add a node like {model.key}{size}", cost, objects=[node, *copies], gist=ADDING_A_NODE)

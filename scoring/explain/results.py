@@ -82,6 +82,7 @@ class Fix(Struct):
     steps: list[str]
     fits: int  # how many nodes then pass every filter
     node: str  # where the pod then goes
+    notes: list[str]  # caveats on the check, which `text` ends with
 
 
 class NodeReport(Struct):
@@ -156,6 +157,7 @@ class Explanation(Struct, kw_only=True):
     has_cluster: bool = False  # without one there are no workings, culprits or fixes
     requests: str = ""
     caveats: list[str] = []  # on how far to trust this
+    differs: str | None = None  # said if running the cycle again gave another result than the stored one
     remarks: list[str] = []  # on what may surprise the pod's owner
     events: list[Report] = []  # newest first
     later: Later | None = None

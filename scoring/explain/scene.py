@@ -105,7 +105,7 @@ class Scene:
         if not may_preempt:
             edited = replace(edited, spec=replace(edited.spec, preemption_policy="Never"))
         with contextlib.ExitStack() as stack:
-            stack.enter_context(_edited(cluster, pod, edited))
+            stack.enter_context(edited_in_place(cluster, pod, edited))
             for other in remedy.without:
                 stack.enter_context(cluster.lifted(other))
             if remedy.objects:
@@ -114,7 +114,7 @@ class Scene:
 
 
 @contextlib.contextmanager
-def _edited(cluster: Cluster, pod: PodInfo, edited: Pod) -> Iterator[None]:
+def edited_in_place(cluster: Cluster, pod: PodInfo, edited: Pod) -> Iterator[None]:
     """A pending pod is in none of the cluster's totals, so it can be changed in place."""
     original = pod.pod, pod.shape, pod.identity, pod.priority
     if edited.metadata.labels != pod.identity.labels:

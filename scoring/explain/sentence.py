@@ -41,6 +41,8 @@ def _decision(found: Explanation, margins: Margins, scene: Scene | None) -> str:
 
 def _confinement(scene: Scene) -> str:
     """The tightest of the rules that the nearest miss does meet, if it rules out a good part of the cluster."""
+    if any(nodes.all() for nodes in scene.rejected_by.values()):
+        return ""  # one rule is enough to rule out everything
     nearest = int(scene.distances.argmin())
     met = {name: int(nodes.sum()) for name, nodes in scene.rejected_by.items() if not nodes[nearest]}
     for name in sorted(met, key=lambda name: -met[name]):

@@ -56,7 +56,7 @@ def lines(found: Explanation, *, width: int = 120, node: str | None = None) -> l
     page.paragraph(found.sentence, strong=True)
     page.paragraph(found.later.text if found.later else None)
     page.heading("Worth knowing")
-    page.bullets([*found.remarks, *found.caveats])
+    page.bullets(filter(None, [found.differs, *found.remarks, *found.caveats]))
     if node and found.compared:
         _node(page, found.compared, found.chosen)
     if found.top:

@@ -94,7 +94,9 @@ def domain_noun(key: str) -> str:
 
 
 def domain(key: str, value: str) -> str:
-    """`zone east`, `rack=r1`."""
+    """`zone east`, `rack=r1`, or a node's bare name."""
+    if key == HOSTNAME:
+        return value
     return f"{_DOMAIN_NOUNS[key]} {value}" if key in _DOMAIN_NOUNS and value else f"{key}={value}"
 
 

@@ -46,15 +46,17 @@ def first_attempt(server, visit):
 def test_a_placed_pod_leads_with_its_margin(first_attempt):
     # Least allocated: 90% of web-10 stays free, and 50% of web-2. Both stay perfectly balanced.
     page = first_attempt("web")
-    answer = "default/web goes to web-10, 40 points ahead of web-2, mostly from NodeResourcesFit."
-    expect(page.locator("h1")).to_have_text(answer)
+    sentence = "web-10 beat web-2 by 40: NodeResourcesFit +40."
+    expect(page.locator("h1")).to_have_text("default/web goes to web-10.")
+    expect(page.locator(".lead")).to_have_text(sentence)
     expect(column(page, "score.NodeResourcesFit")).to_have_text(["90", "50"])
     expect(page.locator("#timings")).to_contain_text("from schedscope’s engine")
 
     page.get_by_role("button", name="Copy as Markdown").click()
     expect(page.get_by_text("Copied")).to_be_visible()
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied.startswith(answer)
+    assert copied.startswith("default/web goes to web-10")
+    assert sentence in copied
     assert "| 0 | default/web | web-10 |" in copied
 
 
@@ -77,8 +79,8 @@ def test_sort_columns_search_and_tab_survive_a_reload(first_attempt):
 def test_a_refused_pod_shows_each_nodes_reason_as_text(first_attempt):
     page = first_attempt("huge")
     expect(page.locator("h1")).to_contain_text("default/huge fits on no node")
-    expect(page.locator("#rejections").get_by_role("row", name="Insufficient cpu")).to_contain_text("4")
-    page.get_by_role("link", name="node(s) were unschedulable").click()
+    expect(page.locator("#funnel summary")).to_have_text(["1 node(s) were unschedulable", "4 Insufficient cpu"])
+    page.get_by_label("Find a node or reason").fill("node(s) were unschedulable")
     expect(column(page, "node")).to_have_text([MARKUP])
     expect(column(page, "preemption")).to_have_text(["No"])
 

@@ -25,7 +25,7 @@ def test_a_snapshot_with_nothing_pending_shows_todays_view(server, visit, tmp_pa
     upload(page, write_list(tmp_path / "quiet.json", items))
     expect(page.locator("h1")).to_have_text("Nothing is pending, so this is today’s view of 1 running pod.")
     page.locator("#feed").get_by_role("link", name="default/web").click()
-    expect(page.locator("h1")).to_contain_text("default/web runs on small, which ranks 2 of 2 today")
+    expect(page.locator(".lead")).to_contain_text("runs on small, which ranks 2 of 2 today")
     expect(page.get_by_text("This is today’s view, not the original decision.")).to_be_visible()
 
 

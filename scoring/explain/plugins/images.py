@@ -30,18 +30,21 @@ class Images(Explainer):
         )
 
     def remarks(self) -> Iterator[str]:
-        if self.name not in self.attempt.raw_scores:
-            return
-        for name in dict.fromkeys(self.plugin.images(self.attempt)):
+        """Why an image that a losing node holds didn't draw the pod there."""
+        for name in dict.fromkeys(self.plugin.images(self.attempt)) if self.name in self.attempt.raw_scores else ():
             image = self._listed(name)
-            if image is None and (other := self._listed_otherwise(name)):
-                yield f"ImageLocality compares names exactly, so {name} gets nothing for {other}, which nodes do list."
-            elif image and len(image.nodes) < self.table.size and image.credit(self.table.size) < SMALLEST_THAT_COUNTS:
+            if image is None:
+                if (other := self._listed_otherwise(name)) and self._is_passed_over(other):
+                    yield f"ImageLocality compares names exactly, so {name} gets nothing for {other}, which nodes list."
+            elif (credit := image.credit(self.table.size)) < SMALLEST_THAT_COUNTS and self._is_passed_over(name):
                 yield (
                     f"Image {name} is on {words.count(len(image.nodes), 'node')}, but is too small or rare to count: "
-                    f"ImageLocality values it at {_size(image.credit(self.table.size))} "
-                    f"and starts at {_size(SMALLEST_THAT_COUNTS)}."
+                    f"ImageLocality values it at {_size(credit)} and starts at {_size(SMALLEST_THAT_COUNTS)}."
                 )
+
+    def _is_passed_over(self, name: str) -> bool:
+        image, chosen = self._listed(name), self.table.index.get(self.scene.cycle.node or "")
+        return image is not None and chosen not in image.nodes and bool(self.scene.passing[image.nodes].any())
 
     def _listed(self, name: str) -> CachedImage | None:
         return self.table.cached(cached_images).get(with_tag(name))

@@ -222,7 +222,7 @@ class NodeAffinity(Explainer):
         if unmet[0] in term.match_expressions and (meant := self._meant(unmet[0])):
             yield Remedy(f"require {words.requirement(meant)} instead of {rule}", TWEAK, with_rule(meant))
         cost = OUT_OF_THE_QUESTION if self._targets and unmet[0] in term.match_fields else CHANGE + 0.5
-        yield Remedy(f"drop {rule} from the required node affinity", cost, with_rule())
+        yield Remedy(f"drop “{rule}” from the required node affinity", cost, with_rule())
 
     def _requiring(self, required: NodeSelector | None) -> Pod:
         affinity = replace(self.attempt.spec.affinity.node_affinity, required=required)

@@ -21,8 +21,11 @@ function neighbour(id, label, key) {
 
 async function markdown(result) {
   const { cycle } = result;
+  const found = await result.explainer?.explanation.catch(() => null);
   const parts = [
     el("p", answer(result)).textContent,
+    found?.sentence,
+    found?.fixes.map(({ text }) => `- ${text}`).join("\n"),
     cycle.message,
     ...cycle.missing,
     (await get(`/api/cycles/${cycle.id}/markdown`)).trim(),

@@ -5,6 +5,7 @@ import { el } from "../lib/dom.js";
 import { count, dateTime, number } from "../lib/format.js";
 import { runCyclesUrl, runUrl } from "../runs/words.js";
 import { cycleActions } from "./actions.js";
+import { lead } from "./lead.js";
 import { answer, isTodaysView, outcomeBadge, whose } from "./words.js";
 
 export function heading(result) {
@@ -13,11 +14,23 @@ export function heading(result) {
   return el(
     "div.page-head",
     el("div.row", breadcrumbs(result), outcomeBadge(cycle), override, el("div.row.push", cycleActions(result))),
-    el("h1", answer(result)),
+    el("h1", headline(result)),
+    lead(result),
     el("p.muted", context(result).filter(Boolean).join(" · ")),
     caveats(cycle),
     cycle.message && el("pre", cycle.message),
   );
+}
+
+// The outcome alone. The reason follows it, in the explanation's words.
+function headline(result) {
+  const { pod, outcome, node, observed } = result.cycle;
+  if (outcome === "incomplete" || outcome === "error") return answer(result);
+  const subject = el("strong", pod);
+  if (observed?.node) return [subject, observed.original ? " went to " : " runs on ", el("strong", observed.node), "."];
+  if (observed?.message) return [subject, " was refused by the real scheduler."];
+  if (outcome === "unschedulable") return [subject, " fits on no node."];
+  return outcome === "scheduled" ? [subject, " goes to ", el("strong", node), "."] : answer(result);
 }
 
 function breadcrumbs({ cycle, run }) {

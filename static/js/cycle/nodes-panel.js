@@ -8,7 +8,9 @@ import { checkMenu, chosen, searchBox, segments, unticked } from "../lib/inputs.
 import { getParam } from "../lib/url-state.js";
 import { preemptionProspect } from "./rejections-panel.js";
 import { nodeColumn, scoreColumns, scoreKey, scoreRows } from "./scores.js";
+import { nodeButton } from "./selection.js";
 import { whose } from "./words.js";
+import { workingButton } from "./working.js";
 
 export function nodesPanel(result) {
   const tabs = [scoredTab(result), rejectedTab(result), unsampledTab(result)].filter((tab) => tab.rows.length);
@@ -43,7 +45,8 @@ function matchingRows({ rows }) {
   return rows.filter(({ node, plugin, reason }) => [node, plugin, reason].join(" ").toLowerCase().includes(query));
 }
 
-function showTab(body, { cycle }, tab, rows) {
+function showTab(body, result, tab, rows) {
+  const { cycle } = result;
   if (!rows.length) {
     fill(body, emptyState("No node in this tab matches", "Each tab shows how many of its nodes match."));
     return null;
@@ -51,7 +54,20 @@ function showTab(body, { cycle }, tab, rows) {
   const host = el("div");
   fill(body, host, el("p.panel-note", tab.note));
   const isCurrent = ({ node }) => node === (cycle.observed?.node ?? cycle.node);
-  return grid(host, { label: `${tab.label} nodes`, columns: tab.columns(), rows, sort: tab.sort, isCurrent });
+  const columns = tab.columns().map((column) => (result.explainer ? opening(result, column) : column));
+  return grid(host, { label: `${tab.label} nodes`, columns, rows, sort: tab.sort, isCurrent });
+}
+
+/** The column, with a name that opens to its node's report, or a score that opens to its working. */
+function opening(result, column) {
+  const plugin = result.plugins.find((each) => scoreKey(each) === column.key);
+  if (plugin) {
+    return {
+      ...column,
+      cell: (row) => workingButton(result, row.node, plugin.name, row[column.key], column.cell(row)),
+    };
+  }
+  return column.key === "node" ? { ...column, cell: (row) => nodeButton(row.node, column.cell(row)) } : column;
 }
 
 function scoredTab(result) {
@@ -62,7 +78,8 @@ function scoredTab(result) {
   const scale = result.cycle.source === "engine" ? "; a plugin gives 0 to 100, times its weight" : "";
   const note = result.plugins.length
     ? `Weighted scores from ${whose(result.cycle.source)}${scale}. ` +
-      "A grey column gave every node the same score, so it decided nothing."
+      "A grey column gave every node the same score, so it decided nothing." +
+      (result.explainer && result.cycle.source === "engine" ? " Click a score for its working." : "")
     : `No scores came from ${whose(result.cycle.source)}. Nodes are scored only when more than one fits.`;
   const sort = result.plugins.length ? "rank" : "node";
   return { key: "scored", label: "Feasible", rows: scoreRows(result), columns, sort, note };

@@ -3,19 +3,22 @@
 import { byId, el, fill } from "../lib/dom.js";
 import { pageData } from "../lib/page.js";
 import { attemptsPanel } from "./attempts-panel.js";
+import { explainer } from "./explained.js";
 import { heading } from "./heading.js";
 import { nodesPanel } from "./nodes-panel.js";
 import { candidatesPanel, victimsPanel } from "./preemption-panel.js";
-import { rejectionsPanel } from "./rejections-panel.js";
 import { settingsPanel } from "./settings-panel.js";
 import { timingsPanel } from "./timings-panel.js";
+import { rejectedPanels, whyPanels } from "./why.js";
+import { reopenWorking } from "./working.js";
 
 // What /api/cycles/ID/nodes returns, and the run, which is null for a reader who may see only this cycle.
 const result = { ...pageData("result-data"), run: pageData("run-data") };
+result.explainer = explainer(pageData("explanation-base") || (result.run && `/api/cycles/${result.cycle.id}`));
 
-const evidence = result.cycle.feasible ? [nodesPanel, rejectionsPanel] : [rejectionsPanel, nodesPanel];
-const panels = [heading, victimsPanel, candidatesPanel, ...evidence, attemptsPanel];
+const panels = [heading, victimsPanel, candidatesPanel, whyPanels, nodesPanel, rejectedPanels, attemptsPanel];
 const sideBySide = [timingsPanel, settingsPanel];
 
 const render = (panel) => panel(result);
 fill(byId("view"), panels.map(render), el("div.columns.top", sideBySide.map(render)));
+reopenWorking(result);

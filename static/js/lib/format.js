@@ -25,6 +25,11 @@ export function number(value) {
   return integers.format(value);
 }
 
+/** "+62", "−21" */
+export function signed(value) {
+  return `${value < 0 ? "−" : "+"}${number(Math.abs(value))}`;
+}
+
 /** "1 node", "5,000 nodes" */
 export function count(value, singular, plural = `${singular}s`) {
   return `${number(value)} ${value === 1 ? singular : plural}`;

@@ -3,7 +3,7 @@ import time
 import pytest
 
 import scoring
-from dashboard.explanations import asking, clusters, tasks
+from dashboard.explanations import asking, clusters, questions, tasks
 from dashboard.history import ids, pruning
 from dashboard.runs import saving
 from dashboard.runs.leases import Lease
@@ -56,7 +56,7 @@ def test_one_nodes_working(viewer):
 
 def test_nearby_cycles_share_one_rebuilt_cluster(viewer, restores):
     run = saved(start(*builders.cluster(pods=20)))
-    assert [explanation(viewer, run, number).json()["caveats"] for number in (10, 11, 9, 20, 1)] == [[]] * 5
+    assert [explanation(viewer, run, number).json()["differs"] for number in (10, 11, 9, 20, 1)] == [None] * 5
     assert len(restores) == 1
 
 
@@ -78,7 +78,7 @@ def test_a_kept_cluster_is_not_rolled_over_pruned_changes(viewer):
         writer.flush()
     explanation(viewer, run, 1)
     pruning.forget_before(lease, 8)
-    assert explanation(viewer, run, 8).json()["caveats"] == []
+    assert explanation(viewer, run, 8).json()["differs"] is None
     assert explanation(viewer, run, 1).status_code == 404
 
 
@@ -117,7 +117,7 @@ def test_with_no_worker_the_reader_is_told(viewer, monkeypatch):
 
 
 def test_a_failure_is_reported_and_its_cluster_dropped(viewer, monkeypatch):
-    monkeypatch.setattr(tasks, "explain", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(questions, "explain", lambda *_, **__: 1 / 0)
     reply = explanation(viewer, saved(start(*builders.cluster())), 1)
     assert (reply.status_code, "ZeroDivisionError" in reply.json()["detail"], clusters._kept) == (500, True, [])
 

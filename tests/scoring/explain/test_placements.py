@@ -137,11 +137,11 @@ def test_stored_scores_stand_where_the_new_run_differs():
     working = next(working for working in found.chosen.workings if working.plugin == "NodeResourcesFit")
     assert (working.score, working.recorded) == (87, 90)
     assert "by 53" in found.sentence
-    assert "did not give the stored result" in found.caveats[0]
+    assert "did not give the stored result" in found.differs
 
 
 def test_a_plugin_without_an_explainer_is_still_explained(monkeypatch):
-    monkeypatch.setattr("scoring.explain.scene.EXPLAINERS", {})
+    monkeypatch.setattr("scoring.explain.plugins.registry.EXPLAINERS", {})
     found = explained(*UNEVEN, node("c", labels={ZONE: "x"}, unschedulable=True), NEW)
     assert ("NodeResourcesFit", 87, 87) in [(each.plugin, each.raw, each.score) for each in found.chosen.workings]
     assert found.culprits[0].text == "On c: NodeUnschedulable says: node(s) were unschedulable."

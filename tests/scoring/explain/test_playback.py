@@ -25,5 +25,5 @@ def test_a_cycle_is_explained_alike_from_either_direction(folder):
                 with playback.before(number) as scheduler:
                     found = explain(record, scheduler)
                 assert found == explain(record, Scheduler.restore(checkpoint, [changes], before=number))
-                assert found.caveats == []
+                assert found.differs is None
     assert steps_back

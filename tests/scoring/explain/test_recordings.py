@@ -71,7 +71,7 @@ def test_every_recorded_cycle_is_explained(folder):
     for (record, before), theirs in zip(each_cycle(case), case.expected, strict=True):
         state = state_of(before.cluster)
         found = explain(record, before)
-        assert found.caveats == record.cycle.notes
+        assert found.differs is None
         assert "None" not in as_text(found)
         if theirs.get("scores") and found.chosen.workings:
             last = record.nodes.roster[record.nodes.feasible[record.nodes.ranking()[-1]]]

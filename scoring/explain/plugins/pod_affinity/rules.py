@@ -14,6 +14,7 @@ from scoring.explain import edits, rivals, words
 from scoring.explain.explainer import CHANGE, Explainer, Finding, Remedy
 from scoring.explain.new_node import adding_a_node
 from scoring.objects.affinity import PodAffinity, WeightedPodAffinityTerm
+from scoring.objects.node import HOSTNAME
 from scoring.plugins.inter_pod_affinity import all_of, pods_in_domain
 
 Holders = dict[Term, list[PodInfo]]
@@ -68,7 +69,8 @@ class Rules(Explainer):
         elif repelling := self.near(node, self._repelling):
             yield from edits.clearing(_distinct(repelling))
             yield from self._relabelling(next(iter(repelling)))
-        if not self._lonely[node] and not self.attempt.narrowed:
+        by_node = all(term.topology_key == HOSTNAME for term in (*self._avoided, *self._repelling))
+        if by_node and not self._lonely[node] and not self.attempt.narrowed:
             yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real)
 
     def dead_end(self, node: int) -> str:

@@ -24,13 +24,15 @@ class Shortage(Explainer):
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
         nodes = nodes[self._usable[nodes]] if self._usable[nodes].any() else nodes
-        nearest = {
-            resource: short[0]
-            for resource, request in self.filter_state.items()
-            if len(short := nodes[self._free[resource][nodes] < request])
-        }
-        for resource, node in sorted(nearest.items(), key=lambda item: self.scene.distances[item[1]]):
-            yield self._culprit(resource, int(node))
+        short = {resource: self._free[resource][nodes] < request for resource, request in self.filter_state.items()}
+        # Beyond the nearest node, a resource is named only where it is the one that is lacking.
+        telling = np.sum(list(short.values()), axis=0) == 1
+        telling[0] = True
+        ranks = {resource: int((mask & telling).argmax()) for resource, mask in short.items() if (mask & telling).any()}
+        findings = [
+            self._culprit(resource, int(nodes[ranks[resource]])) for resource in sorted(ranks, key=ranks.__getitem__)
+        ]
+        yield from findings or super().culprits(nodes)
 
     def distance(self) -> Floats:
         distance = np.zeros(self.table.size)

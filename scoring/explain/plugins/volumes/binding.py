@@ -128,7 +128,7 @@ class Binding(ClaimExplainer):
     def _unserved(self, claim: PersistentVolumeClaim) -> Finding:
         if pinned := claim.metadata.annotations.get(SELECTED_NODE):
             node = self.table.named([pinned])
-            fate = self.scene.obstacles(node) if node.any() else "The cluster has no such node."
+            fate = self.scene.obstacles(node, besides=self.name) if node.any() else "The cluster has no such node."
             return Finding(
                 f"Claim {claim.key} is pinned to {pinned} by its annotation {SELECTED_NODE}. {fate}".rstrip()
             )

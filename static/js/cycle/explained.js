@@ -1,0 +1,31 @@
+// The cycle's explanation, which a worker makes on request, and the reports on single nodes.
+
+import { get } from "../lib/api.js";
+import { el, fill } from "../lib/dom.js";
+
+/** Null for a reader who has no way to ask. `base` is the path under which the explanation is served. */
+export function explainer(base) {
+  if (!base) return null;
+  const reports = new Map();
+  const explanation = get(`${base}/explanation`).then((found) => {
+    for (const report of [found.chosen, found.compared].filter(Boolean)) reports.set(report.node, report);
+    return found;
+  });
+  async function report(name) {
+    await explanation;
+    if (!reports.has(name)) reports.set(name, await get(`${base}/explanation/node`, { name }));
+    return reports.get(name);
+  }
+  return { explanation, report };
+}
+
+/** A place on the page that `render(explanation)` fills, or `fallback(error)` if there is no explanation. */
+export function explained({ explainer }, render, fallback = () => null) {
+  const place = el("div.stack");
+  if (!explainer) return fill(place, fallback());
+  explainer.explanation.then(
+    (found) => fill(place, render(found)),
+    (error) => fill(place, fallback(error)),
+  );
+  return place;
+}
