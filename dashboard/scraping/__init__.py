@@ -1,0 +1,1 @@
+"""A real kube-scheduler's latency, from its /metrics."""
