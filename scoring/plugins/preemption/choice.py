@@ -32,9 +32,9 @@ def _candidate(node: str, evicted: Sequence[Eviction]) -> Candidate:
     earliest = start_of(top)
     return Candidate(
         node,
-        budget_violations=sum(eviction.violates_budget for eviction in evicted),
+        budget_violations=sum([violates for _, violates in evicted]),
         highest_priority=top.priority,
-        priority_sum=sum(eviction.pod.priority for eviction in evicted),
+        priority_sum=sum([pod.priority for pod, _ in evicted]),
         victim_count=len(evicted),
         earliest_start=None if earliest == math.inf else earliest,
     )

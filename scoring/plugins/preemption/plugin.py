@@ -70,7 +70,9 @@ class DefaultPreemption(Plugin[None, None]):
                 has_harmless = has_harmless or not any(eviction.violates_budget for eviction in evicted)
                 if has_harmless and len(evictions) >= enough:
                     return victims.DryRun(evictions, failures)
-            batch_size *= 2
+            # A tenth more than it should take at this rate, or twice as many if there is no telling.
+            lacking, found = enough - len(evictions), len(tried.evictions)
+            batch_size = lacking * batch_size * 11 // (10 * found) + 10 if lacking > 0 and found else 2 * batch_size
         without_victims = ~hopeless & ~attempt.rejected(failures)
         return victims.DryRun(
             evictions, [*failures, self.reject(hopeless, NOT_HELPFUL), self.reject(without_victims, NO_VICTIMS)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.arrays import Indices, Mask
-from scoring.cluster.cluster import Cluster
+from scoring.cluster.cluster import Cluster, View
 from scoring.cluster.pods import Identity, PodInfo
 from scoring.cluster.selectors import Selector
 from scoring.framework.attempt import Attempt
@@ -32,20 +32,36 @@ def start_of(pod: PodInfo) -> float:
 
 
 def removable_pods(attempt: Attempt, node: int) -> list[PodInfo]:
-    """The pods of lower priority, most important first: by priority, then by how long they have run."""
-    lower = [pod for pod in attempt.cluster.residents(attempt.nodes.names[node]) if pod.priority < attempt.pod.priority]
-    # Upstream reads the clock anew for each pod that hasn't started, which reverses those among themselves.
-    unstarted = [pod for pod in reversed(lower) if pod.pod.status.start_time is None]
-    started = [pod for pod in lower if pod.pod.status.start_time is not None]
-    return sorted(started + unstarted, key=lambda pod: (-pod.priority, start_of(pod)))
+    """The pods of lower priority, most important first."""
+    priority = attempt.pod.priority
+    return [pod for pod in attempt.cluster.view(_ByImportance).on(node) if pod.priority < priority]
+
+
+class _ByImportance(View):
+    """Each node's pods by priority, then by how long they have run. A node is sorted when it is first asked about."""
+
+    def fill(self) -> None:
+        self._sorted: dict[int, list[PodInfo]] = {}
+
+    def update(self, pod: PodInfo, node: int, sign: int) -> None:
+        self._sorted.pop(node, None)
+
+    def on(self, node: int) -> list[PodInfo]:
+        if node not in self._sorted:
+            residents = self.cluster.residents(self.cluster.nodes.names[node])
+            # Upstream reads the clock anew for each pod that hasn't started, which reverses those among themselves.
+            unstarted = [pod for pod in reversed(residents) if pod.pod.status.start_time is None]
+            started = [pod for pod in residents if pod.pod.status.start_time is not None]
+            self._sorted[node] = sorted(started + unstarted, key=lambda pod: (-pod.priority, start_of(pod)))
+        return self._sorted[node]
 
 
 def dry_run(attempt: Attempt, removable: dict[int, list[PodInfo]]) -> DryRun:
     """Take every removable pod away, then put them back one by one. A victim is one that can't come back."""
     entries = [(pod, node) for node, pods in removable.items() for pod in pods]
     budgets = _Budgets(attempt.cluster)
-    violations = [budgets.violations(pods) for pods in removable.values()]
-    turns = np.array([turn for violating in violations for turn in _turns(violating)], np.intp)
+    violating = [violates for pods in removable.values() for violates in budgets.violations(pods)]
+    turns = _turns([len(pods) for pods in removable.values()], violating)
 
     trial = attempt.trial(entries)
     nodes, signs = trial.nodes[: len(entries)], trial.signs[: len(entries)]
@@ -61,7 +77,6 @@ def dry_run(attempt: Attempt, removable: dict[int, list[PodInfo]]) -> DryRun:
         no_longer_fits = attempt.rejected(attempt.rejections(trial))
         signs[returning[no_longer_fits[nodes[returning]]]] = -1
 
-    violating = [violates for on_node in violations for violates in on_node]
     evictions: dict[int, list[Eviction]] = {}
     for entry in ((signs < 0) & hopeful).nonzero()[0].tolist():
         pod, node = entries[entry]
@@ -69,12 +84,14 @@ def dry_run(attempt: Attempt, removable: dict[int, list[PodInfo]]) -> DryRun:
     return DryRun(evictions, failures)
 
 
-def _turns(violating: Sequence[bool]) -> Sequence[int]:
-    """When each pod gets its chance to come back: first those that a budget protects."""
-    if not any(violating):
-        return range(len(violating))
-    order = sorted(range(len(violating)), key=lambda position: not violating[position])
-    return sorted(range(len(order)), key=order.__getitem__)
+def _turns(pods_per_node: Sequence[int], violating: Sequence[bool]) -> Indices:
+    """When each pod gets its chance to come back to its node: first those that a budget protects."""
+    counts = np.array(pods_per_node, np.intp)
+    first_of_node = np.repeat(counts.cumsum() - counts, counts)
+    order = np.lexsort((~np.array(violating, np.bool_), first_of_node))
+    turns = np.empty_like(order)
+    turns[order] = np.arange(len(order)) - first_of_node
+    return turns
 
 
 class _Budgets:
