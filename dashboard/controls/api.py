@@ -4,7 +4,7 @@ from ninja.errors import HttpError
 from pydantic import BaseModel
 
 from dashboard.controls import values
-from dashboard.controls.values import ControlValues, Percent, PercentByProfile
+from dashboard.controls.values import ControlValues, Milliseconds, Percent, PercentByProfile
 from dashboard.live import wakeups
 from dashboard.paging import Natural
 from dashboard.runs.describing import RunDescription, describe_run
@@ -21,6 +21,7 @@ class ControlChanges(BaseModel, extra="forbid"):
     debug_filters: bool = False
     plugin_metrics_sample_percent: Percent = 100
     plugin_metrics_sample_percent_by_profile: PercentByProfile = {}
+    slow_cycle_ms: Milliseconds = 10
 
 
 class OverrideChanges(BaseModel, extra="forbid"):

@@ -10,6 +10,7 @@ class Controls(models.Model):
     debug_filters = models.BooleanField(default=False)
     plugin_metrics_sample_percent = models.PositiveSmallIntegerField(default=100)
     plugin_metrics_sample_percent_by_profile = models.JSONField(default=dict)
+    slow_cycle_ms = models.FloatField(default=10)  # below the shortest spike, so that each has its plugin timings
 
     def __str__(self) -> str:
         return "controls"

@@ -11,6 +11,7 @@ from dashboard.live import wakeups
 from dashboard.runs.models import Run
 
 Percent = Annotated[int, Interval(ge=0, le=100)]
+Milliseconds = Annotated[float, Interval(ge=0, le=3_600_000)]
 PercentByProfile = Annotated[dict[Annotated[str, Len(1, 253)], Percent], Len(0, 100)]
 
 
@@ -19,6 +20,7 @@ class ControlValues(TypedDict):
     debug_filters: bool
     plugin_metrics_sample_percent: int
     plugin_metrics_sample_percent_by_profile: dict[str, int]
+    slow_cycle_ms: float
 
 
 def current() -> ControlValues:
@@ -39,6 +41,7 @@ def for_run(run_id: int) -> scoring.Controls:
         debug_filters=values["debug_filters"],
         sample_percent=values["plugin_metrics_sample_percent"],
         sample_percent_by_profile=values["plugin_metrics_sample_percent_by_profile"],
+        slow_cycle_ms=values["slow_cycle_ms"],
         nodes_percent=overrides[0],
         nodes_percent_by_profile=overrides[1],
     )

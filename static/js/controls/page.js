@@ -3,7 +3,7 @@
 import { loadingState, panel } from "../lib/components.js";
 import { byId, fill } from "../lib/dom.js";
 import { follow } from "../lib/stream.js";
-import { debugInputs, percentInput, saveControls, setting } from "./inputs.js";
+import { ControlInput, debugInputs, percentInput, saveControls, setting } from "./inputs.js";
 import { overridesPanel } from "./overrides-panel.js";
 import { ProfilePercents } from "./profile-percents.js";
 
@@ -44,7 +44,18 @@ function samplingPanel() {
   };
 }
 
-const panels = [debugPanel(), samplingPanel(), overridesPanel()];
+function slowCyclesPanel() {
+  const attributes = { type: "number", min: 0, max: 3_600_000, step: "any", required: true };
+  const threshold = new ControlInput(attributes, (slow_cycle_ms) => saveControls({ slow_cycle_ms }));
+  const help = "A cycle that takes longer keeps its plugin timings, whatever the sampling. 0 is off.";
+  const heading = { id: "slow-cycles", title: "Slow cycles", note: "so that every spike can be blamed on a plugin" };
+  return {
+    element: panel(heading, setting("Slow-cycle threshold", help, threshold.element, "ms")),
+    controls: (controls) => threshold.show(controls.slow_cycle_ms),
+  };
+}
+
+const panels = [debugPanel(), samplingPanel(), slowCyclesPanel(), overridesPanel()];
 
 fill(byId("view"), loadingState());
 follow(() => "/ws/runs", {

@@ -21,6 +21,7 @@ function controlFacts(cycle, settings) {
   return [
     ["percentageOfNodesToScore", [nodesPercent(settings.percentage_of_nodes_to_score), " ", override]],
     ["pluginMetricsSamplePercent", `${settings.plugin_metrics_sample_percent}%`],
+    ["Slow-cycle threshold", settings.slow_cycle_ms ? `${settings.slow_cycle_ms} ms` : "Off"],
     ["Debug scores", settings.debug_scores ? `Top ${settings.debug_scores}` : "Off"],
     ["Debug filters", settings.debug_filters ? "On" : "Off"],
     ["Debug lines", logged && el("a", { href: `/api/cycles/${cycle.id}/debug` }, "Open as text")],
