@@ -13,16 +13,19 @@ from scoring.scheduler.changes import Put
 from scoring.scheduler.scheduler import unpack_changes
 
 _LIVE_MODES = ("continuous", "shadow")
+_MOST_ATTEMPTS_SEARCHED = 100
 _MOST_BATCHES_SEARCHED = 1000
 _MOST_BYTES_SEARCHED = 2**20
 
 
 def later_success(run: Run, refused: Record) -> Later | None:
     cycle = refused.cycle
-    attempts = CycleRow.objects.filter(ids.in_run(run.pk, cycle.number + 1), pod=cycle.pod, outcome="scheduled")
-    placed = reading.load_records(list(attempts.order_by("pk").values_list("pk", flat=True)[:1]))
-    for record in placed.values():
-        return events.later_success(refused, record.cycle, is_timed=cycle.source == "log" or run.mode in _LIVE_MODES)
+    attempts = CycleRow.objects.filter(ids.in_run(run.pk, cycle.number + 1), pod=cycle.pod).order_by("pk")
+    if cycle.observed is None:  # otherwise the outcome is the engine's opinion
+        attempts = attempts.filter(outcome="scheduled")
+    for later in reading.load_cycles(list(attempts.values_list("pk", flat=True)[:_MOST_ATTEMPTS_SEARCHED])).values():
+        if events.placement(later):
+            return events.later_success(refused, later, is_timed=cycle.source == "log" or run.mode in _LIVE_MODES)
     return None
 
 

@@ -4,11 +4,12 @@ from dashboard.explanations import aftermath, clusters
 from dashboard.history import ids, reading
 from dashboard.runs.models import find_run
 from scoring.explain import Explanation, NodeReport, explain, explain_node
+from scoring.explain.events import placement
 
 
 def explanation(cycle_id: int, node: str | None) -> Explanation:
     record, run = reading.load_record(cycle_id), find_run(ids.run_of(cycle_id))
-    number, is_placed = record.cycle.number, record.cycle.node is not None
+    number, is_placed = record.cycle.number, placement(record.cycle) is not None
     later = None if is_placed else aftermath.later_success(run, record)
     events = () if is_placed else aftermath.later_events(run, number - 1, later.number if later else None)
     with clusters.scheduler_before(run, number) as scheduler:

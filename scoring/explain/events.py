@@ -46,9 +46,14 @@ def autoscaling(found: Sequence[Report]) -> str | None:
     return None
 
 
+def placement(cycle: Cycle) -> str | None:
+    """Where the pod really went. A cycle that only looks on places nothing itself."""
+    return cycle.observed.node if cycle.observed else cycle.node
+
+
 def later_success(refused: Record, placed: Cycle, *, is_timed: bool) -> Later:
     """In a run from files the cycles' times say how fast the engine is, not how long the pod waited."""
-    node = (placed.observed and placed.observed.node) or placed.node or ""
+    node = placement(placed) or ""
     when = f"{words.span(placed.at - refused.cycle.at)} later" if is_timed else f"on attempt {placed.attempt}"
     is_new = refused.cycle.source == "engine" and node not in refused.nodes.roster  # a log may name only some nodes
     return Later(f"Placed {when}, on {'a new node, ' * is_new}{node}.", placed.number, node)

@@ -20,6 +20,7 @@ from scoring.scheduler.scheduler import Scheduler
 
 _TOP_NODES = 8
 _NEAREST_MISSES = 6
+_TELLING_RANGE = 20  # points between the best and worst node of one plugin
 
 _TODAYS_VIEW = (
     "This is today's view, with the pod taken off its node. The cluster may have differed when it was placed."
@@ -111,8 +112,8 @@ def _add_causes(found: Explanation, scene: Scene, margins: Margins, later_events
         return
     found.remarks = list(dict.fromkeys(remark for explainer in scene.explainers() for remark in explainer.remarks()))
     found.remarks += weight_remarks(scene)
-    for column in found.columns:
-        column.lowest = "" if column.uniform else lowest_scored(scene, column.plugin)
+    for column, scores in zip(found.columns, margins.weighted, strict=False):
+        column.lowest = lowest_scored(scene, column.plugin) if np.ptp(scores) >= _TELLING_RANGE else ""
     found.culprits = list(blockers.culprits(scene))
     if scene.nodes.roster == margins.nodes.roster:
         found.preferences = list(unmet_preferences(scene, margins))

@@ -36,7 +36,7 @@ class Column(Struct):
     plugin: str
     weight: int
     uniform: bool  # it gave every node the same score, so it decided nothing
-    lowest: str = ""  # the node that it marked down most, and why
+    lowest: str = ""  # the node that it marked down most, and why, if by much
 
 
 class Bar(Struct):

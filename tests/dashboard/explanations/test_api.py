@@ -9,6 +9,7 @@ from dashboard.runs import saving
 from dashboard.runs.leases import Lease
 from dashboard.runs.models import Run
 from dashboard.runs.writer import RunWriter
+from scoring.record.cycle import Observed
 from tests.dashboard import builders
 from tests.scoring.engine import start
 from tests.scoring.explain.test_events import core
@@ -97,6 +98,14 @@ def test_a_live_refusal_leads_with_the_autoscaler_and_links_to_the_new_node(view
     assert found["sentence"].startswith("The pod is waiting for a new node")
     assert found["later"]["number"] == 2
     assert found["later"]["text"] in [f"Placed {seconds} s later, on a new node, large." for seconds in (74, 75)]
+
+
+def test_a_shadow_refusal_links_to_where_the_real_scheduler_put_the_pod(viewer):
+    scheduler = start(node("a"), node("b", cpu="2"), pod("new", cpu="1"), mode="shadow")
+    seen = Observed(message="no"), Observed(message="still no"), Observed("b")
+    run = saved(scheduler, (scheduler.observe("default/new", observed) for observed in seen))
+    later = explanation(viewer, run, 1).json()["later"]
+    assert (later["number"], later["node"]) == (3, "b")
 
 
 def test_a_logged_cycle_has_its_margin_but_no_working(viewer):

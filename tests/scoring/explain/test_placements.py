@@ -7,7 +7,7 @@ from scoring.objects.node import ZONE
 from scoring.record.cycle import Observed
 from tests.scoring.engine import profile, start
 from tests.scoring.explain.support import as_text, explained
-from tests.support.objects import PREFERRED, node, pod, running
+from tests.support.objects import PREFERRED, node, owned_by, pod, running
 
 NEW = pod("new", cpu="1", memory="4Gi")
 # With NEW, a would be 1/8 full and b 5/8: NodeResourcesFit gives 87 and 37, and both are perfectly balanced.
@@ -52,6 +52,13 @@ def test_a_preference_that_no_node_meets():
 def test_relisting_a_plugin_without_its_weight_is_pointed_out():
     config = profile(plugins={"score": {"enabled": [{"name": "TaintToleration"}]}})
     assert "resets it from 3 to 1" in explained(*UNEVEN, NEW, config=config).remarks[0]
+
+
+def test_a_jobs_pods_that_pile_up():
+    first, second = (owned_by(pod(name, cpu="1"), "Job", "load") for name in ("old", "new"))
+    nodes = node("vast", cpu="100"), node("small", cpu="2")
+    assert "nothing spreads them" in explained(*nodes, running(first, "vast"), second).remarks[0]
+    assert explained(*nodes, second).remarks == []
 
 
 def test_ties():

@@ -178,7 +178,7 @@ class Rules(Explainer):
 
     def _relabelling(self, term: Term) -> Iterator[Remedy]:
         labels, pod = self.pod.identity.labels, self.pod.pod
-        if any(other.pod.workload == pod.workload != "" for other in self._repelling[term]):
+        if rivals.siblings(self.pod, self._repelling[term]):
             return  # the label is what makes it one of them
         for key in sorted(rule.key for rule in term.query.selector.requirements if not rule.negated)[:1]:
             others = {name: value for name, value in labels.items() if name != key}

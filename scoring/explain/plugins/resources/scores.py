@@ -6,6 +6,7 @@ from scoring.explain.plugins.resources.shortage import Shortage
 from scoring.explain.results import Term
 from scoring.plugins.resources import balanced_allocation
 from scoring.plugins.resources.load import Load
+from scoring.plugins.resources.room import usage_in
 from scoring.plugins.resources.strategies import ScoringStrategy, percent_used
 
 _AIMS = {
@@ -19,15 +20,17 @@ class Fit(Shortage):
     def arithmetic(self, node: int, position: int) -> Arithmetic:
         strategy, loads = self._strategy, _offered(self.score_state, position)
         terms = [
-            Term(self._described(load, position), int(strategy.resource_score(load)[position]), load.weight)
+            Term(self._described(load, node, position), int(strategy.resource_score(load)[position]), load.weight)
             for load in loads
         ]
         counted = [term for term in terms if term.value or strategy.type != "RequestedToCapacityRatio"]
         added = " + ".join(f"{term.value} × {term.weight}" for term in counted)
+        rounding = "rounded" if strategy.type == "RequestedToCapacityRatio" else "rounded down"
+        mean = f"({added}) ÷ {sum(term.weight for term in counted)}, {rounding}"
         return Arithmetic(
             f"would be {_fullness(loads, position)} ({_AIMS[strategy.type]})",
             terms,
-            f"{strategy.type}: ({added}) ÷ {sum(term.weight for term in counted)}" if counted else "nothing to score",
+            f"{strategy.type}: {mean}" if counted else "nothing to score",
         )
 
     def wishes(self) -> Iterator[Wish]:
@@ -44,8 +47,9 @@ class Fit(Shortage):
         strategy: ScoringStrategy = self.plugin.args.scoring_strategy
         return strategy
 
-    def _described(self, load: Load, position: int) -> str:
-        assumed = load.request != self.pod.shape.requests.real.get(load.resource, 0)
+    def _described(self, load: Load, node: int, position: int) -> str:
+        real = self.pod.shape.requests.real.get(load.resource, 0), usage_in(self.attempt).free(load.resource)[node]
+        assumed = (load.request > real[0]) or load.free[position] < real[1]
         note = "; a container with no request is scored as 100m CPU and 200 MiB" if assumed else ""
         return f"{_use(load, position)}{note}"
 

@@ -4,7 +4,7 @@ from functools import cached_property
 import numpy as np
 
 from scoring.cluster.pods import PodInfo
-from scoring.explain import words
+from scoring.explain import rivals, words
 from scoring.explain.explainer import Arithmetic, Wish
 from scoring.explain.plugins.spread import counting
 from scoring.explain.plugins.spread.skew import Skewed
@@ -57,15 +57,22 @@ class Spreading(Skewed):
 
     def remarks(self) -> Iterator[str]:
         defaults, owner = self.plugin.args.defaults, self.pod.pod.metadata.controller
-        is_unspread = self.scene.nodes.plugins and self.score_state is None and self.plugin in self.attempt.score_states
-        if is_unspread and defaults and not self.pod.shape.spread and owner and owner.kind not in _SPREAD_BY_DEFAULT:
-            yield f"Nothing spreads this pod: by default a {owner.kind}'s pods spread only if a Service selects them."
+        if defaults and owner and owner.kind not in _SPREAD_BY_DEFAULT and self._piles_up_unspread():
+            yield (
+                f"The node already has a pod of {self.pod.pod.workload}, and nothing spreads them: "
+                f"by default a {owner.kind}'s pods spread only if a Service selects them."
+            )
         for spread in constraints(self.attempt, "DoNotSchedule", defaults):
             yield from counting.surprises(self.attempt, spread)
         for spread in constraints(self.attempt, "ScheduleAnyway", defaults) if self.pod.shape.spread else ():
             yield from counting.surprises(self.attempt, spread)
             if not self.table.column(spread.rule.topology_key).numbers:
                 yield f"No node has the label {spread.rule.topology_key}, so the pod's soft spreading does nothing."
+
+    def _piles_up_unspread(self) -> bool:
+        skipped = self.plugin in self.attempt.score_states and self.score_state is None and not self.pod.shape.spread
+        neighbours = self.cluster.residents(self.scene.cycle.node or "")
+        return skipped and bool(rivals.siblings(self.pod, neighbours))
 
     @cached_property
     def _pods(self) -> list[dict[str | None, list[PodInfo]]]:
