@@ -5,7 +5,7 @@ from ninja import Field, Query, Router
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
-from dashboard.history import presenting, reading
+from dashboard.history import finding, presenting, reading
 from dashboard.history.presenting import NodeTable, Summary
 from dashboard.history.search import Search
 from dashboard.paging import Natural
@@ -19,6 +19,7 @@ _MOST_WITH_SCORES = 50  # at 5,000 nodes, each is a megabyte
 
 
 class CycleQuery(Search):
+    limit: int = Field(50, ge=1, le=500)
     scores: bool = Field(False, description="Give each cycle in full, as /cycles/ID does.")
 
 
@@ -43,7 +44,8 @@ def _detail(cycle_id: int, record: Record) -> dict[str, Any]:
 def list_cycles(request: HttpRequest, query: Query[CycleQuery]) -> dict[str, Any]:
     if query.scores and query.limit > _MOST_WITH_SCORES:
         raise InputError(f"With scores, limit may be at most {_MOST_WITH_SCORES}.")
-    cycle_ids, cursor = query.page()
+    page = finding.find(query, query.limit)
+    cycle_ids, cursor = page.ids, page.next
     if query.scores:
         return {"items": [_detail(*each) for each in reading.load_records(cycle_ids).items()], "next": cursor}
     return {"items": reading.load_summaries(cycle_ids), "next": cursor}

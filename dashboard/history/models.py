@@ -18,14 +18,14 @@ def _index(column: str, *, skip_empty: bool = False) -> models.Index:
 
 
 class CycleRow(models.Model):
-    """What cycles are searched by. The block lives apart, so a search that no index serves still scans little."""
+    """What cycles are searched by. The block lives apart, so that reading a span's rows is quick."""
 
     id = CycleKey(primary_key=True)
     at = models.FloatField()
     namespace = models.TextField()
     pod = models.TextField()  # namespace/name
     workload = models.TextField()
-    node = models.TextField()  # empty unless one was chosen
+    node = models.TextField()  # where the pod went, if anywhere: for a cycle that only looks on, the real node
     profile = models.TextField()
     outcome = models.TextField()
     duration = models.BigIntegerField()  # nanoseconds; 0 if unknown
@@ -36,13 +36,27 @@ class CycleRow(models.Model):
 
     class Meta:
         indexes = (
-            *map(_index, ("profile", "outcome", "namespace", "decided_by", "workload", "node", "pod", "duration")),
+            _index("pod"),
+            _index("duration"),
             _index("fingerprint", skip_empty=True),
-            models.Index(fields=["id", "rejected_by"], name="cycle_rejected_by", condition=~models.Q(rejected_by="")),
         )
 
     def __str__(self) -> str:
         return f"cycle {self.id}"
+
+
+class Span(models.Model):
+    """What some neighbouring cycles may hold, under the lowest id that one of them can have. See `spans`."""
+
+    id = CycleKey(primary_key=True)
+    run = models.ForeignKey(Run, models.CASCADE)
+    earliest = models.FloatField()
+    latest = models.FloatField()
+    longest = models.BigIntegerField()  # duration
+    sketch = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"span from cycle {self.id}"
 
 
 class Block(models.Model):

@@ -1,78 +1,88 @@
-"""Finds cycles by their indexed columns."""
+"""What a search asks for, as the API and the command line take it."""
 
-from typing import Annotated, Literal
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
 
-from django.db import connection
-from django.db.models import F, Q, QuerySet
-from django.http import Http404
-from ninja import Field
+from ninja import Field, Schema
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from dashboard.history import ids
-from dashboard.history.models import CycleRow
-from dashboard.paging import Natural, Paging
-from dashboard.runs.models import Run
-from scoring.errors import InputError
+from dashboard.paging import Natural
 from scoring.record.cycle import Outcome
 
+_NANOSECONDS = {"ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9, "m": 6e10, "min": 6e10, "h": 36e11, "d": 864e11}
+_KUBECTL_SPELLING = re.compile(r"^(?:pods?|nodes?)/|\.(?:apps|batch)(?=/)")
+_MOST_WORDS = 8
+
+
+def _nanoseconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    found = re.fullmatch(r"(\d{1,19}(?:\.\d{1,19})?) ?(\D*)", value.strip())
+    if not found or (unit := found[2].lower() or "ns") not in _NANOSECONDS:
+        raise ValueError("give a number and a unit, such as 50ms, 2s, 15m, 6h or 7d")
+    return round(float(found[1]) * _NANOSECONDS[unit])
+
+
+def _epoch_seconds(value: Any) -> Any:
+    if not isinstance(value, str) or re.fullmatch(r"[\d.]+", value):
+        return value
+    try:
+        moment = datetime.fromisoformat(value.strip())
+    except ValueError:
+        raise ValueError("give seconds since the epoch, or a time such as 2026-05-04T13:30:00Z") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _plain_name(text: str) -> str:
+    if not text.isprintable() and not "".join(text.split()).isprintable():
+        raise ValueError("a name has no control characters")
+    return text.strip()
+
+
 Number = Annotated[int, Field(ge=0, lt=ids.PER_RUN)]
-
-_LOOKUPS = {
-    **{name: name for name in ("pod", "namespace", "workload", "node", "profile", "outcome", "decided_by")},
-    "min_duration": "duration__gte",
-    "since": "at__gte",
-    "until": "at__lte",
-}
-_ORDERS = {"newest": ["-pk"], "oldest": ["pk"], "slowest": ["-duration", "-pk"]}
+Duration = Annotated[Natural, BeforeValidator(_nanoseconds)]
+Moment = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_epoch_seconds)]
+Name = Annotated[str, Field(max_length=1000), AfterValidator(_plain_name)]
+Sort = Literal["newest", "oldest", "slowest"]
 
 
-class Search(Paging):
-    run: int | None = Field(None, ge=0, lt=2**63 // ids.PER_RUN)
-    from_number: Number | None = Field(None, description="Needs `run`.")
-    to_number: Number | None = Field(None, description="Needs `run`.")
-    pod: str = Field("", description="namespace/name")
-    namespace: str = ""
-    workload: str = ""
-    node: str = Field("", description="The node that was chosen.")
-    profile: str = ""
+class Filters(Schema):
+    q: Name = Field("", description="Words, each a part of the name of the pod, its namespace, workload or node.")
+    from_number: Number | None = Field(None, description="The first cycle of the run to look at.")
+    to_number: Number | None = Field(None, description="The last cycle of the run to look at.")
+    pod: Name = Field("", description="NAMESPACE/NAME, or NAME in any namespace.")
+    namespace: Name = ""
+    workload: Name = Field("", description="KIND/NAME, or NAME of any kind.")
+    node: Name = Field("", description="Where the pod went.")
+    profile: Name = ""
     outcome: Outcome | Literal[""] = ""
-    rejected_by: str = Field("", description="A plugin that rejected nodes for a pod that fitted nowhere.")
-    decided_by: str = Field("", description="The plugin that gave the best node most of its lead.")
-    min_duration: Natural | None = None
-    since: float | None = None
-    until: float | None = None
-    sort: Literal["newest", "oldest", "slowest"] = "newest"
+    rejected_by: Name = Field("", description="A plugin that rejected nodes for a pod that fitted nowhere.")
+    decided_by: Name = Field("", description="The plugin that gave the best node most of its lead.")
+    min_duration: Duration | None = Field(None, description="Nanoseconds, or with a unit: 50ms.")
+    max_duration: Duration | None = Field(None, description="Nanoseconds, or with a unit: 2s.")
+    since: Moment | None = Field(None, description="Seconds since the epoch, or ISO 8601 (UTC unless it has a zone).")
+    until: Moment | None = Field(None, description="In the same form as since.")
+    last: Duration | None = Field(None, description="Only so far back from now: 15m, 6h, 7d.")
+    cursor: Natural | None = Field(None, description="The `next` of the previous page.")
 
-    def page(self) -> tuple[list[int], str | None]:
-        rows = self.matches().filter(self._after_cursor()).order_by(*_ORDERS[self.sort])
-        return self.cut(list(rows.values_list("pk", flat=True)[: self.limit + 1]))
+    def in_run(self, run_id: int) -> "Search":
+        """Newest first."""
+        return Search(run=run_id, **self.model_dump(include=set(Filters.model_fields)))
 
-    def matches(self) -> QuerySet[CycleRow]:
-        given = {lookup: getattr(self, name) for name, lookup in _LOOKUPS.items()}
-        rows = CycleRow.objects.filter(**{lookup: value for lookup, value in given.items() if value not in ("", None)})
-        if self.rejected_by:
-            # Saying that it isn't empty lets the database use the partial index.
-            rows = rows.exclude(rejected_by="").filter(rejected_by__contains=f",{self.rejected_by},")
-        for run_id in Run.objects.filter(status=Run.Status.DELETING).values_list("pk", flat=True):
-            rows = rows.exclude(ids.in_run(run_id))
-        return self._within_run(rows)
+    @property
+    def words(self) -> list[str]:
+        """People paste `pod/web-1` and `deployment.apps/web` from kubectl, and type `web-*`."""
+        return [_KUBECTL_SPELLING.sub("", word) for word in self.q.replace("*", " ").split()]
 
-    def _within_run(self, rows: QuerySet[CycleRow]) -> QuerySet[CycleRow]:
-        whole_run = self.from_number is None and self.to_number is None
-        if self.run is None:
-            if not whole_run:
-                raise InputError("Cycles are numbered within a run, so from_number and to_number need run.")
-            return rows
-        if whole_run and self.sort == "slowest" and connection.vendor == "sqlite":
-            # Offered a range of ids, SQLite reads and sorts all of it instead of walking the index of durations.
-            return rows.alias(run=F("pk") / ids.PER_RUN).filter(run=self.run)
-        last = ids.PER_RUN if self.to_number is None else self.to_number
-        return rows.filter(ids.in_run(self.run, self.from_number or 0, last))
+    @model_validator(mode="after")
+    def _has_few_words(self) -> Self:
+        if len(self.words) > _MOST_WORDS:
+            raise ValueError(f"search for at most {_MOST_WORDS} words")
+        return self
 
-    def _after_cursor(self) -> Q:
-        if self.cursor is None:
-            return Q()
-        if self.sort != "slowest":
-            return Q(pk__lt=self.cursor) if self.sort == "newest" else Q(pk__gt=self.cursor)
-        if (last := CycleRow.objects.filter(pk=self.cursor).first()) is None:
-            raise Http404("The cycle that this page follows has been deleted. Start again without a cursor.")
-        return Q(duration__lte=last.duration) & (Q(duration__lt=last.duration) | Q(pk__lt=last.pk))
+
+class Search(Filters):
+    run: int | None = Field(None, ge=0, lt=2**63 // ids.PER_RUN)
+    sort: Sort = "newest"

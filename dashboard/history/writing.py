@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import connection, models
 
-from dashboard.history import ids, margins
+from dashboard.history import ids, margins, spans
 from dashboard.history.models import Block, CycleRow, StoredRoster
 from scoring import packing
 from scoring.record import block
@@ -48,7 +48,7 @@ class CycleBatch:
             cycle.pod.partition("/")[0],
             cycle.pod,
             cycle.workload,
-            cycle.node or "",
+            (cycle.observed or cycle).node or "",
             cycle.profile,
             cycle.outcome,
             cycle.timings.total if cycle.timings else 0,
@@ -70,6 +70,8 @@ def insert_rows(model: type[models.Model], rows: Sequence[Row]) -> None:
     """Each row has a value for every field, in the order of the model's definition."""
     if not rows:
         return
+    if model is CycleRow:
+        spans.add(rows)  # without which no search would find them
     columns = [f'"{field.column}"' for field in model._meta.concrete_fields]
     target = f"{model._meta.db_table} ({', '.join(columns)})"
     with connection.cursor() as cursor, connection.wrap_database_errors:

@@ -1,13 +1,13 @@
+import dashboard.history.models
 import django.db.models.deletion
 from django.db import migrations, models
-
-import dashboard.history.models
 
 
 class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("runs", "0001_initial"),
         ("runs", "0001_initial"),
     ]
 
@@ -26,46 +26,6 @@ class Migration(migrations.Migration):
                 ("id", dashboard.history.models.CycleKey(primary_key=True, serialize=False)),
                 ("data", models.BinaryField()),
             ],
-        ),
-        migrations.CreateModel(
-            name="CycleRow",
-            fields=[
-                ("id", dashboard.history.models.CycleKey(primary_key=True, serialize=False)),
-                ("at", models.FloatField()),
-                ("namespace", models.TextField()),
-                ("pod", models.TextField()),
-                ("workload", models.TextField()),
-                ("node", models.TextField()),
-                ("profile", models.TextField()),
-                ("outcome", models.TextField()),
-                ("duration", models.BigIntegerField()),
-                ("rejected_by", models.TextField()),
-                ("decided_by", models.TextField()),
-                ("margin", models.BigIntegerField(null=True)),
-                ("fingerprint", models.TextField()),
-            ],
-            options={
-                "indexes": [
-                    models.Index(fields=["profile", "id"], name="cycle_profile"),
-                    models.Index(fields=["outcome", "id"], name="cycle_outcome"),
-                    models.Index(fields=["namespace", "id"], name="cycle_namespace"),
-                    models.Index(fields=["decided_by", "id"], name="cycle_decided_by"),
-                    models.Index(fields=["workload", "id"], name="cycle_workload"),
-                    models.Index(fields=["node", "id"], name="cycle_node"),
-                    models.Index(fields=["pod", "id"], name="cycle_pod"),
-                    models.Index(fields=["duration", "id"], name="cycle_duration"),
-                    models.Index(
-                        condition=models.Q(("fingerprint", ""), _negated=True),
-                        fields=["fingerprint", "id"],
-                        name="cycle_fingerprint",
-                    ),
-                    models.Index(
-                        condition=models.Q(("rejected_by", ""), _negated=True),
-                        fields=["id", "rejected_by"],
-                        name="cycle_rejected_by",
-                    ),
-                ],
-            },
         ),
         migrations.CreateModel(
             name="ChangeBatch",
@@ -91,5 +51,45 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [models.Index(fields=["run", "after_cycle"], name="checkpoints_by_cycle")],
             },
+        ),
+        migrations.CreateModel(
+            name="CycleRow",
+            fields=[
+                ("id", dashboard.history.models.CycleKey(primary_key=True, serialize=False)),
+                ("at", models.FloatField()),
+                ("namespace", models.TextField()),
+                ("pod", models.TextField()),
+                ("workload", models.TextField()),
+                ("node", models.TextField()),
+                ("profile", models.TextField()),
+                ("outcome", models.TextField()),
+                ("duration", models.BigIntegerField()),
+                ("rejected_by", models.TextField()),
+                ("decided_by", models.TextField()),
+                ("margin", models.BigIntegerField(null=True)),
+                ("fingerprint", models.TextField()),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["pod", "id"], name="cycle_pod"),
+                    models.Index(fields=["duration", "id"], name="cycle_duration"),
+                    models.Index(
+                        condition=models.Q(("fingerprint", ""), _negated=True),
+                        fields=["fingerprint", "id"],
+                        name="cycle_fingerprint",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Span",
+            fields=[
+                ("id", dashboard.history.models.CycleKey(primary_key=True, serialize=False)),
+                ("earliest", models.FloatField()),
+                ("latest", models.FloatField()),
+                ("longest", models.BigIntegerField()),
+                ("sketch", models.BinaryField()),
+                ("run", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="runs.run")),
+            ],
         ),
     ]

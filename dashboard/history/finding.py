@@ -1,0 +1,120 @@
+"""Runs a search. One request looks at only so many cycles, so a page may be short and still have a next."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.http import Http404
+
+from dashboard.history import spans
+from dashboard.history.conditions import Conditions
+from dashboard.history.models import CycleRow, Span
+from dashboard.history.search import Search
+
+MOST_SPANS = 600  # to read for one page
+MOST_BY_DURATION = 20_000  # cycles to look up from the index of durations, for one page
+
+_ORDERS = {"newest": ["-serial"], "oldest": ["serial"], "slowest": ["-length", "-serial"]}
+_CYCLES, _SPANS = CycleRow._meta.db_table, Span._meta.db_table
+
+
+class Page(NamedTuple):
+    rows: list[tuple[Any, ...]]  # the id, then the columns that were asked for
+    cursor: int | None  # None if there is nothing further
+
+    @property
+    def ids(self) -> list[int]:
+        return [row[0] for row in self.rows]
+
+    @property
+    def next(self) -> str | None:
+        return None if self.cursor is None else str(self.cursor)
+
+
+def find(search: Search, limit: int, columns: Sequence[str] = ()) -> Page:
+    finder = _Finder(search, limit + 1, columns)
+    if "/" in search.pod:
+        rows, reached = finder.read(finder.rows), None
+    else:
+        rows, reached = finder.by_duration() if search.sort == "slowest" else finder.by_number()
+    return Page(rows[:limit], rows[limit - 1][0]) if len(rows) > limit else Page(rows, reached)
+
+
+def find_all(search: Search, limit: int, columns: Sequence[str] = ()) -> Page:
+    """However far it has to look."""
+    page = find(search, limit, columns)
+    while page.cursor is not None and len(page.rows) < limit:
+        further = find(search.model_copy(update={"cursor": page.cursor}), limit - len(page.rows), columns)
+        page = Page(page.rows + further.rows, further.cursor)
+    return page
+
+
+class _Finder:
+    def __init__(self, search: Search, wanted: int, columns: Sequence[str]) -> None:
+        conditions = Conditions(search)
+        self._search, self._wanted, self._columns = search, wanted, ["pk", *columns]
+        self.rows, self._spans = conditions.rows, conditions.spans
+        self._by_duration = CycleRow.objects.order_by("-duration", "-pk")
+        if search.cursor is not None:
+            self._go_past(search.cursor)
+
+    def _go_past(self, cursor: int) -> None:
+        if self._search.sort == "newest":
+            self.rows, self._spans = self.rows.filter(serial__lt=cursor), self._spans.filter(pk__lt=cursor)
+        elif self._search.sort == "oldest":
+            self.rows = self.rows.filter(serial__gt=cursor)
+            self._spans = self._spans.filter(pk__gt=cursor + 1 - spans.LENGTH)
+        elif last := CycleRow.objects.filter(pk=cursor).first():
+            self.rows = self.rows.filter(Q(length__lt=last.duration) | Q(length=last.duration, serial__lt=cursor))
+            is_past = Q(duration__lt=last.duration) | Q(pk__lt=cursor)
+            self._by_duration = self._by_duration.filter(is_past, duration__lte=last.duration)
+        else:
+            raise Http404("The cycle that this page follows has been deleted. Start again without a cursor.")
+
+    def read(self, rows: QuerySet[CycleRow], skipping: int = 0) -> list[tuple[Any, ...]]:
+        ordered = rows.order_by(*_ORDERS[self._search.sort])
+        return list(ordered.values_list(*self._columns)[: self._wanted - skipping])
+
+    def by_number(self) -> Page:
+        is_newest = self._search.sort == "newest"
+        starts = self._candidates("-pk" if is_newest else "pk")
+        found: list[tuple[Any, ...]] = []
+        for some in _growing_slices(starts[:MOST_SPANS], self._wanted // spans.LENGTH + 2):
+            found += self.read(self._within(some), skipping=len(found))
+            if len(found) == self._wanted:
+                break
+        if len(starts) <= MOST_SPANS:
+            return Page(found, None)
+        last_read = starts[MOST_SPANS - 1]
+        return Page(found, last_read if is_newest else last_read + spans.LENGTH - 1)
+
+    def by_duration(self) -> Page:
+        """Matches that lie in few spans are read and sorted. Those in many are met soon enough from the slowest down."""
+        starts = self._candidates("pk")
+        if len(starts) <= MOST_SPANS:
+            return Page(self.read(self._within(starts)) if starts else [], None)
+        slowest = self._by_duration.filter(duration__gte=self._search.min_duration or 0)
+        if self._search.max_duration is not None:
+            slowest = slowest.filter(duration__lte=self._search.max_duration)
+        keys = slowest.values_list("pk", flat=True)
+        for count in (MOST_BY_DURATION // 20 + 1, MOST_BY_DURATION):
+            found = self.read(self.rows.filter(pk__in=keys[:count]))
+            if len(found) == self._wanted:
+                return Page(found, None)
+        return Page(found, next(iter(keys[MOST_BY_DURATION - 1 : MOST_BY_DURATION]), None))
+
+    def _candidates(self, order: str) -> list[int]:
+        return list(self._spans.order_by(order).values_list("pk", flat=True)[: MOST_SPANS + 1])
+
+    def _within(self, starts: Sequence[int]) -> QuerySet[CycleRow]:
+        """A join, which the ORM can't spell. Given the ranges as alternatives, Postgres would read the whole table."""
+        chosen = f"{_SPANS}.id IN ({', '.join(map(str, starts))})"
+        inside = f"{_CYCLES}.id BETWEEN {_SPANS}.id AND {_SPANS}.id + {spans.LENGTH - 1}"
+        return self.rows.extra(tables=[_SPANS], where=[chosen, inside])
+
+
+def _growing_slices(items: Sequence[int], size: int) -> Iterator[Sequence[int]]:
+    start = 0
+    while start < len(items):
+        yield items[start : start + size]
+        start, size = start + size, size * 3
