@@ -128,6 +128,9 @@ def _refuse(result: Result, refusal: str | None) -> None:
         if answer.preemption or answer.failed:
             remarks = [answer.message]
             break
+    if attempt.narrowed and attempt.profile.extenders:  # a node with no recorded failure then counts as narrowed out
+        unrecorded = next((each.reason for each in failures if each.plugin == attempt.narrowed.plugin), LEFT_OUT)
+        failures = [each._replace(reason=unrecorded) if each.reason == LEFT_OUT else each for each in failures]
     count = attempt.nodes.size
     summary = filtering.unavailable(count, refusal) if refusal else filtering.summary(count, failures)
     cycle.message = f"{summary} {', '.join(filter(None, remarks))}".rstrip()

@@ -7,7 +7,7 @@ import msgspec
 
 _USER_INFO = re.compile(r"^([^/]*//)?(.*)@", re.S)
 # No query, escape or parameter, so that the server reads a path just as we do when we compare it with a prefix.
-_ADDRESS = re.compile(r"https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?(?:/[\w.~:+=,/-]*)?", re.A | re.I)
+_ADDRESS = re.compile(r"https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?(?:/[\w.~:+=/-]*)?", re.A | re.I)
 
 
 class CallError(Exception):
@@ -71,7 +71,7 @@ def without_user(url: str) -> str:
 def check_address(field: str, url: str) -> None:
     if not _ADDRESS.fullmatch(url) or ".." in url:
         raise ValueError(
-            f"{field}: must make an address like http://host:8888/path, with no spaces, '..', '?', '#', '%' or ';'"
+            f"{field}: must make an address like http://host:8888/path, with no '..' and none of: space ? # % ; ,"
         )
     try:
         _origin_and_path(url)

@@ -34,8 +34,8 @@ class HardwareCountersArgs(Arguments, kw_only=True):
     uuid_label: str = "hardware-counters/uuid"
     socket_label: str = "hardware-counters/socket"
     window: str = "20s"
-    cache_for: str = "2s"
-    timeout: str = "2s"
+    cache_for: str = "5s"
+    timeout: str = "5s"
 
     def __post_init__(self) -> None:
         check_address("url", without_user(self.url))

@@ -16,6 +16,7 @@ from scoring.plugins.counters import influx
 from scoring.plugins.counters.arguments import HardwareCountersArgs, Socket
 from scoring.plugins.counters.formulas import FORMULAS, weighted_means
 from scoring.record.nodes import storable
+from scoring.wording import counted
 
 # Every node's means are stored with a cycle, but the samples behind them only for this many of the best sockets.
 SOCKETS_WITH_SAMPLES = 16
@@ -87,9 +88,9 @@ class HardwareCounters(Plugin[None, Readings]):
         }
         problems, usable = {}, np.ones(len(nodes), np.bool_)
         for problem, failing in checks.items():
-            if count := np.count_nonzero(failing & usable):
+            if count := int(np.count_nonzero(failing & usable)):
                 problems[problem], usable = failing & usable, usable & ~failing
-                attempt.note(f"{self.name} gave {count:,} node{'s' * (count != 1)} 0: {problem}.")
+                attempt.note(f"{self.name} gave {counted(count, 'node')} 0: {problem}.")
         return Readings(counts, means, np.where(usable, values, 0), problems, stored)
 
     def score(self, attempt: Attempt, state: Readings, nodes: Indices) -> Ints:

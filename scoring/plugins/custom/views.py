@@ -13,7 +13,9 @@ from scoring.framework.attempt import Attempt
 from scoring.objects.meta import Labels
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
+from scoring.outside.endpoint import CallError
 from scoring.plugins.resources.room import extra_use, usage_in
+from scoring.record.nodes import storable
 
 
 class Nodes:
@@ -61,11 +63,23 @@ class Nodes:
         """Call another system, once a cycle for each key, and store the result with the cycle.
 
         An explanation gets the stored result. A what-if that may not call out gets `default`.
+        An exception is stored too, and comes back as a CallError.
         """
-        answer = self._attempt.ask(f"{self._plugin} {key}", lambda: [call()], list[Any])
+
+        def result_and_error() -> tuple[Any, str]:
+            try:
+                return call(), ""
+            except Exception as error:
+                return None, storable(f"{type(error).__name__}: {error}")
+
+        answer = self._attempt.ask(f"{self._plugin} {key}", result_and_error, tuple[Any, str])
         if answer is None:
             self._attempt.note(f"{self._plugin} could not call out, so the real scheduler may decide otherwise.")
-        return default if answer is None else answer[0]
+            return default
+        result, error = answer
+        if error:
+            raise CallError(error)
+        return result
 
     def _allocatable(self, resource: str) -> Ints:
         return self._attempt.nodes.allocatable(resource).amounts
