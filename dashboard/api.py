@@ -32,7 +32,7 @@ api = NinjaAPI(
     renderer=_Renderer(),
     docs_url=None,  # the page would load its scripts from a CDN
 )
-for _subject in ("runs", "history", "latency", "controls", "explanations"):
+for _subject in ("runs", "history", "latency", "controls", "explanations", "whatifs"):
     api.add_router("", f"dashboard.{_subject}.api.router", tags=[_subject])
 
 

@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "dashboard.latency",
     "dashboard.pages",
     "dashboard.runs",
+    "dashboard.whatifs",
 ]
 MIDDLEWARE = [
     "dashboard.health.answer_health_checks",

@@ -7,4 +7,5 @@ urlpatterns = [
     path("", include("dashboard.accounts.urls")),
     path("", include("dashboard.controls.flags")),
     path("", include("dashboard.pages.urls")),
+    path("", include("dashboard.whatifs.urls")),
 ]

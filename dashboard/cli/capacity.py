@@ -4,14 +4,15 @@ import msgspec
 from dashboard.cli import comparing, terminal
 from dashboard.cli.run_options import RunOptions, engine_options
 from scoring import Scheduler
-from scoring.whatif import capacity
+from scoring.whatif import calls, capacity
+from scoring.whatif.history import History
 from scoring.whatif.variant import Variant
 
 
 @click.command("capacity")
-@click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("--pod", required=True, metavar="NS/NAME", help="A running or pending pod of the input.")
 @engine_options
+@comparing.subject_options("With --run: count at the moment of this cycle.  [default: after the last]")
 @click.option(
     "--limit",
     type=click.IntRange(1, capacity.MOST_COPIES),
@@ -20,15 +21,26 @@ from scoring.whatif.variant import Variant
     help="Stop counting at N.",
 )
 @comparing.output_option
-def command(*, files: tuple[str, ...], pod: str, run: RunOptions, limit: int, style: str) -> None:
+def command(*, subject: comparing.Subject, pod: str, run: RunOptions, limit: int, style: str) -> None:
     """Count how many more of a pod fit, and say what runs out first."""
-    scheduler = comparing.history_of(run.start(files)).start(Scheduler, Variant("today"), run.seed)
-    answer = capacity.count_copies(scheduler, capacity.find_pod(scheduler, pod), limit)
+    history = subject.history(run) if subject.run_id is None else _moment(subject.run_id, subject, run)
+    scheduler = history.start(Scheduler, Variant())
+    model = capacity.find_pod(scheduler, pod)
+    if subject.run_id is not None:
+        terminal.tell_notes([capacity.leave_out_the_pending(scheduler)])
+    terminal.tell_notes(calls.left_out(scheduler))
+    answer = capacity.count_copies(scheduler, model, limit)
     if style == "json":
-        click.echo(msgspec.json.encode(answer))
+        click.echo(msgspec.json.encode(answer.as_dict()))
         return
     click.secho(terminal.printable(answer.sentence), bold=True)
     for heading, limits in (("RUNS OUT", answer.runs_out), ("NEVER FITS", answer.never_fits)):
         if limits:
             click.echo()
             comparing.print_table([[heading, "NODES"], *([each.reason, f"{each.nodes:,}"] for each in limits)])
+
+
+def _moment(run_id: int, subject: comparing.Subject, run: RunOptions) -> History:
+    from dashboard.cli import stored_runs  # needs the database, which files don't
+
+    return subject.adapted(History(stored_runs.scheduler_of(run_id, subject.cycle).checkpoint()), run)

@@ -1,3 +1,4 @@
+import dataclasses
 import re
 from collections.abc import Sequence
 
@@ -6,17 +7,21 @@ import msgspec
 
 from dashboard.cli import comparing, terminal
 from dashboard.cli.run_options import RunOptions, engine_options
-from scoring import InputError, readers
-from scoring.whatif import edits
-from scoring.whatif.report import MEASURES, Report
-from scoring.whatif.variant import Variant
+from scoring import InputError
+from scoring.whatif import comparison, edits
+from scoring.whatif.figures import MEASURES
+from scoring.whatif.report import Report
+from scoring.whatif.variant import Variant, parse_weights
 
 _MOVES_SHOWN = 5
 
 
 @click.command("compare")
-@click.argument("files", nargs=-1, metavar="FILE...")
 @engine_options
+@comparing.replay_options
+@click.option(
+    "--weights", multiple=True, metavar="PLUGIN=N,...", help="A variant with these weights. 0 leaves one out."
+)
 @click.option("--release", "releases", multiple=True, metavar="V", help="A variant on another Kubernetes release.")
 @click.option("--drain", multiple=True, metavar="NODE", help="Cordon a node and move its pods.")
 @click.option("--lose-zone", multiple=True, metavar="ZONE", help="Remove a zone's nodes.")
@@ -29,8 +34,9 @@ _MOVES_SHOWN = 5
 @comparing.output_option
 def command(
     *,
-    files: tuple[str, ...],
+    subject: comparing.Subject,
     run: RunOptions,
+    weights: tuple[str, ...],
     releases: tuple[str, ...],
     drain: tuple[str, ...],
     lose_zone: tuple[str, ...],
@@ -50,17 +56,21 @@ def command(
     changes += (edits.AddNodes(*_name_and_count("--add-nodes", text, 1, edits.MOST_NODES_ADDED)) for text in add_nodes)
     changes += (edits.Scale(*_name_and_count("--scale", text, 0, edits.MOST_REPLICAS)) for text in scale)
 
-    configured = [Variant(str(path), readers.read_configuration(str(path))) for path in run.configs]
-    others = [Variant(f"Kubernetes {release}", kubernetes_version=release) for release in releases]
+    configured = [Variant(str(path), fields) for path, fields in zip(run.configs, run.configurations, strict=True)]
+    others = [Variant(weights=parse_weights(text)) for text in weights]
+    others += (Variant(kubernetes_version=release) for release in releases)
     if changes:
-        others.append(Variant(", ".join(map(str, changes)), edits=tuple(changes)))
+        others.append(Variant(edits=tuple(changes)))
     if not configured and not others:
-        raise click.UsageError("There is nothing to compare: give --config, --release or a change to the cluster.")
+        raise click.UsageError(
+            "There is nothing to compare: give --config, --weights, --release or a change to the cluster."
+        )
     has_baseline = len(configured) > 1 or bool(configured and others)
-    history = comparing.history_of(run.with_configs(run.configs[:1] if has_baseline else ()).start(files))
-    variants = [*([] if has_baseline else [Variant("today")]), *configured, *others]
+    history = subject.history(run.with_first_configs(1 if has_baseline else 0))
+    history = dataclasses.replace(history, access=subject.access(run))  # which trusts every --config
+    variants = [*([] if has_baseline else [Variant()]), *configured, *others]
 
-    report = comparing.compare(history, variants, seeds, afresh=afresh)
+    report = comparing.compare(history, comparison.plan(history, variants, seeds, afresh=afresh), subject.access(run))
     if style == "json":
         click.echo(msgspec.json.encode(report.as_dict()))
     else:
@@ -75,10 +85,12 @@ def _name_and_count(option: str, text: str, least: int, most: int) -> tuple[str,
 
 
 def _print(report: Report) -> None:
+    for column in report.variants[1:]:
+        click.secho(terminal.printable(f"“{column.name}” {column.verdict}"), bold=True)
+    click.echo()
     rows: list[Sequence[str]] = [["", *(column.name for column in report.variants)]]
-    for name, measure in MEASURES.items():
-        if name != "incomplete" or any(column.ranges[name][1] for column in report.variants):
-            rows.append([measure.label, *(comparing.cell(column, name) for column in report.variants)])
+    for name in report.measures:
+        rows.append([MEASURES[name].label, *(comparing.cell(column, name) for column in report.variants)])
     comparing.print_table(rows)
     comparing.print_legend(report)
     if report.moved_by_chance:

@@ -1,20 +1,24 @@
-"""What `compare` and `tune` share: running the jobs on every core, and printing the report."""
+"""What `compare`, `tune` and `capacity` share: their input, running the jobs on every core, and printing the report."""
 
 import concurrent.futures
+import dataclasses
 import functools
+import operator
 import os
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
+from typing import Any
 
 import click
 
 from dashboard.cli import terminal
-from scoring import Scheduler
+from dashboard.cli.run_options import RunOptions
+from scoring import NO_CALLS, Access, Options
 from scoring.scheduler.opening import TODAYS_VIEW
 from scoring.whatif import comparison
+from scoring.whatif.comparison import Comparison
 from scoring.whatif.history import History
 from scoring.whatif.outcome import Outcome, run_job
-from scoring.whatif.report import MEASURES, Column, Report, build_report
-from scoring.whatif.variant import Variant
+from scoring.whatif.report import Column, Prices, Report, build_report
 
 _ARROWS = {"higher": "▲ ", "lower": "▼ ", None: ""}
 
@@ -34,26 +38,91 @@ output_option = click.option(
 )
 
 
-def history_of(scheduler: Scheduler) -> History:
-    terminal.tell_notes(note for note in scheduler.notes if note != TODAYS_VIEW)
-    return History(scheduler.checkpoint())
+@dataclasses.dataclass(frozen=True)
+class Subject:
+    """What a what-if is about: files, or a stored run."""
+
+    files: tuple[str, ...]
+    run_id: int | None
+    cycle: int | None
+    call_out: bool
+
+    def access(self, run: RunOptions) -> Access:
+        return run.access if self.call_out else NO_CALLS
+
+    def history(self, run: RunOptions) -> History:
+        if self.run_id is not None:
+            from dashboard.cli import stored_runs  # needs the database, which files don't
+
+            return self.adapted(stored_runs.history_of(self.run_id, self.cycle), run)
+        scheduler = run.start(self.files, access=NO_CALLS)
+        terminal.tell_notes(note for note in scheduler.notes if note != TODAYS_VIEW)
+        return History(scheduler.checkpoint(), access=self.access(run))
+
+    def adapted(self, stored: History, run: RunOptions) -> History:
+        """A stored run's history, under `--config` if there is one."""
+        history = stored.under(run.configurations[0]) if run.config else stored
+        return dataclasses.replace(history, access=self.access(run))
+
+    def check(self, run: RunOptions) -> None:
+        if self.run_id is None and self.cycle is not None:
+            raise click.UsageError("--cycle is for a stored run: add --run ID.")
+        if self.run_id is not None and (self.files or run.namespace or run.options != Options()):
+            raise click.UsageError(
+                "A stored run has its own files, release, seed and plugins: give --run without them."
+            )
 
 
-def compare(history: History, variants: Sequence[Variant], seeds: int, *, afresh: bool) -> Report:
-    jobs = comparison.plan_jobs(history, variants, seeds, afresh=afresh)
-    notes = comparison.notes_on(jobs)
-    terminal.tell_notes(notes)
-    outcomes: list[Outcome] = []
-    with concurrent.futures.ProcessPoolExecutor(min(len(jobs), os.cpu_count() or 1)) as pool:
-        finished = pool.map(functools.partial(run_job, History(history.checkpoint, history.batches)), jobs)
-        outcomes.extend(terminal.with_progress(finished, lambda: len(jobs) - len(outcomes)))
-    return build_report(jobs, outcomes, notes)
+def subject_options(cycle_help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Add the options, and hand them to the command as one `subject` argument. It goes below `engine_options`."""
+    number = click.IntRange(1, 2**63 - 1)
+    options = (
+        click.argument("files", nargs=-1, metavar="[FILE]..."),
+        click.option("--run", "run_id", type=number, metavar="ID", help="A stored run, in place of files."),
+        click.option("--cycle", type=number, metavar="N", help=cycle_help),
+        click.option("--call-out", is_flag=True, help="Call the configuration's extenders and InfluxDB."),
+    )
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def with_subject(**arguments: Any) -> None:
+            subject = Subject(**{field.name: arguments.pop(field.name) for field in dataclasses.fields(Subject)})
+            subject.check(arguments["run"])
+            command(subject=subject, **arguments)
+
+        return functools.reduce(lambda wrapped, option: option(wrapped), reversed(options), with_subject)
+
+    return decorate
+
+
+replay_options = subject_options("With --run of a watch: start near this cycle.  [default: the newest stretch]")
+
+_work: Callable[[int], Outcome]  # in a process of the pool, which thus unpacks the history only once
+
+
+def _prepare(history: History, planned: Comparison) -> None:
+    global _work
+    _work = functools.partial(run_job, history, planned)
+
+
+def _run(number: int) -> Outcome:
+    return _work(number)
+
+
+def compare(history: History, planned: Comparison, access: Access, prices: Prices | None = None) -> Report:
+    """`access` must be unused, since each process needs connections of its own."""
+    terminal.tell_notes(planned.notes)
+    fresh, numbers = dataclasses.replace(history, access=access), range(planned.job_count)
+    cores = min(len(numbers), os.cpu_count() or 1)
+    with concurrent.futures.ProcessPoolExecutor(cores, initializer=_prepare, initargs=(fresh, planned)) as pool:
+        to_come = iter(numbers)
+        finished = (outcome for _, outcome in zip(to_come, pool.map(_run, numbers), strict=True))
+        return build_report(planned, terminal.with_progress(finished, lambda: operator.length_hint(to_come)), prices)
 
 
 def cell(column: Column, measure: str) -> str:
     """The range over the seeds, with an arrow if it is clear of the first variant's."""
-    low, high = map(MEASURES[measure].show, column.ranges[measure])
-    return _ARROWS[column.effects.get(measure)] + (low if low == high else f"{low} – {high}")
+    return _ARROWS[column.effects.get(measure)] + column.show(measure)
 
 
 def print_table(rows: Sequence[Sequence[str]], text_columns: Container[int] = (0,)) -> None:

@@ -38,6 +38,12 @@ class RunOptions:
     def with_configs(self, configs: tuple[Path, ...]) -> "RunOptions":
         return dataclasses.replace(self, configs=configs)
 
+    def with_first_configs(self, count: int) -> "RunOptions":
+        """Without reading them again."""
+        narrowed = self.with_configs(self.configs[:count])
+        vars(narrowed)["_own_configurations"] = self._own_configurations[:count]
+        return narrowed
+
     @property
     def options(self) -> scoring.Options:
         pairs = (mapping.partition("=") for mapping in self.map_scheduler)
@@ -72,7 +78,9 @@ class RunOptions:
             inputs.configuration = self.configurations[0]
         return inputs
 
-    def start(self, files: Sequence[str], replay: str | None = None) -> scoring.Scheduler:
+    def start(
+        self, files: Sequence[str], replay: str | None = None, *, access: scoring.Access | None = None
+    ) -> scoring.Scheduler:
         inputs = self.read(files, expand=replay is None)
         recorded = None
         if replay:
@@ -81,7 +89,7 @@ class RunOptions:
             ).objects
             recorded = [item for item in objects if isinstance(item, Pod)]
         try:
-            scheduler = scoring.Scheduler.start(inputs, self.options, recorded, access=self.access)
+            scheduler = scoring.Scheduler.start(inputs, self.options, recorded, access=access or self.access)
         except ConfigurationError as error:
             raise scoring.InputError(f"{self.config or ', '.join(files)}: {error}") from error
         scheduler.controls = self.controls

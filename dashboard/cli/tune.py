@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import click
@@ -7,17 +6,18 @@ import msgspec
 from dashboard.cli import comparing
 from dashboard.cli.run_options import RunOptions, engine_options
 from scoring import InputError
-from scoring.whatif import configurations, tuning
+from scoring.whatif import comparison, configurations, tuning
+from scoring.whatif.figures import MEASURES
 from scoring.whatif.history import History
-from scoring.whatif.report import MEASURES, Report
+from scoring.whatif.report import Report
 from scoring.whatif.variant import Variant
 
 _COLUMNS = {"cost": "COST", "quality": "QUALITY", "scheduled": "PLACED", "nodes_used": "NODES USED", "moved": "MOVED"}
 
 
 @click.command("tune")
-@click.argument("files", nargs=-1, metavar="FILE...")
 @engine_options
+@comparing.replay_options
 @comparing.seeds_option
 @comparing.afresh_option
 @click.option(
@@ -28,18 +28,19 @@ _COLUMNS = {"cost": "COST", "quality": "QUALITY", "scheduled": "PLACED", "nodes_
 )
 @comparing.output_option
 def command(
-    *, files: tuple[str, ...], run: RunOptions, seeds: int, afresh: bool, folder: Path | None, style: str
+    *, subject: comparing.Subject, run: RunOptions, seeds: int, afresh: bool, folder: Path | None, style: str
 ) -> None:
     """Look for a cheaper configuration that places pods as well.
 
     It tries a sweep of percentageOfNodesToScore, each score plugin left out, and each scoring strategy.
     """
-    history = comparing.history_of(run.start(files))
+    history = subject.history(run)
     variants = tuning.ready_made_variants(history)
     if folder:
         _write(history, variants, folder)
-    report = comparing.compare(history, variants, seeds, afresh=afresh)
-    advice = tuning.advise(report)
+    planned = comparison.plan(history, variants, seeds, afresh=afresh)
+    report = comparing.compare(history, planned, subject.access(run))
+    advice = tuning.advise(planned, report)
     if style == "json":
         click.echo(msgspec.json.encode(report.as_dict() | msgspec.to_builtins(advice)))
     else:
@@ -50,8 +51,9 @@ def _write(history: History, variants: list[Variant], folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for variant in variants:
-            stem = re.sub(r"\W+", "-", variant.name)
-            (folder / f"{stem}.yaml").write_text(configurations.as_yaml(history.configuration_of(variant)))
+            (folder / configurations.file_name(variant.title)).write_text(
+                configurations.as_yaml(history.configuration_of(variant))
+            )
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from error
 
@@ -63,7 +65,7 @@ def _print(report: Report, advice: tuning.Advice) -> None:
     click.echo()
     rows = [["VARIANT", *_COLUMNS.values(), "WORSE THAN TODAY ON"]]
     for column in report.variants:
-        worse = ", ".join(MEASURES[name].label.partition(",")[0].lower() for name in advice.worse.get(column.name, ()))
+        worse = ", ".join(MEASURES[name].in_a_sentence for name in advice.worse.get(column.name, ()))
         rows.append([column.name, *(comparing.cell(column, measure) for measure in _COLUMNS), worse])
     comparing.print_table(rows, text_columns=(0, len(rows[0]) - 1))
     comparing.print_legend(report)

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
     "--concurrency",
     type=click.IntRange(1, 256),
     default=lambda: min(os.cpu_count() or 1, 4),
-    help="How many runs may compute at once.  [default: one a core, up to 4]",
+    help="How many runs, and how many variants of what-ifs, may compute at once.  [default: one a core, up to 4]",
 )
 @click.option("--parent", type=int, hidden=True, help="Stop when this process, which is `serve`, has gone.")
 def command(concurrency: int, parent: int | None) -> None:

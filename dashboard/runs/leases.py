@@ -20,6 +20,7 @@ from dashboard.live import wakeups
 from dashboard.runs.models import Run
 
 TERM = timedelta(seconds=10)
+MOST_ATTEMPTS = 3  # by workers that die, in a row
 
 logger = logging.getLogger(__name__)
 
@@ -33,10 +34,44 @@ def one_term_from_now() -> Expression:
     return Now() + TERM
 
 
+class Renewable:
+    """A right that lapses unless it is renewed."""
+
+    def update(self, **fields: Any) -> None:
+        """Renew it, or raise `LeaseLostError`."""
+        raise NotImplementedError
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        """Renews from a thread, since rebuilding a cluster or waiting for input can outlast the term."""
+        done = threading.Event()
+        thread = threading.Thread(target=self._renew_until, args=[done], name="lease", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+    def _renew_until(self, done: threading.Event) -> None:
+        while not done.wait(TERM.total_seconds() / 4):
+            try:
+                self.update()
+            except LeaseLostError:
+                return
+            except Error as error:
+                logger.warning("%s: the lease could not be renewed: %s", self, error)
+            finally:
+                connection.close()
+
+
 @dataclass(frozen=True)
-class Lease:
+class Lease(Renewable):
     run_id: int
     epoch: int
+
+    def __str__(self) -> str:
+        return f"Run {self.run_id}"
 
     @classmethod
     def claim(cls, run_id: int, statuses: Collection[str] = (Run.Status.QUEUED,)) -> Self | None:
@@ -68,28 +103,5 @@ class Lease:
         )
         wakeups.announce(self.run_id)
 
-    @contextmanager
-    def kept_alive(self) -> Iterator[None]:
-        """Renews from a thread, since rebuilding a cluster or waiting for input can outlast the term."""
-        done = threading.Event()
-        thread = threading.Thread(target=self._renew_until, args=[done], name="lease", daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
-
     def _held(self) -> QuerySet[Run]:
         return Run.objects.filter(pk=self.run_id, epoch=self.epoch)
-
-    def _renew_until(self, done: threading.Event) -> None:
-        while not done.wait(TERM.total_seconds() / 4):
-            try:
-                self.update()
-            except LeaseLostError:
-                return
-            except Error as error:
-                logger.warning("Run %d: the lease could not be renewed: %s", self.run_id, error)
-            finally:
-                connection.close()

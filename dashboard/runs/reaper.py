@@ -1,4 +1,4 @@
-"""Picks up runs whose holder has died or whose message was lost. Any number of reapers may run at once."""
+"""Picks up work whose holder has died or whose message was lost. Any number of reapers may run at once."""
 
 import logging
 
@@ -7,11 +7,10 @@ from django.db.models.functions import Now
 
 from dashboard.live import wakeups
 from dashboard.runs import tasks
-from dashboard.runs.leases import one_term_from_now
+from dashboard.runs.leases import MOST_ATTEMPTS, one_term_from_now
 from dashboard.runs.models import Run
+from dashboard.whatifs import tasks as what_if_tasks
 from dashboard.workers.queues import stopping
-
-MOST_ATTEMPTS = 3
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +19,7 @@ def reap_until_stopped() -> None:
     while not stopping.wait(1):
         try:
             reap()
+            what_if_tasks.dispatch()
         except Error as error:
             logger.warning("The reaper can't use the database: %s", error)
         finally:

@@ -1,12 +1,13 @@
 """The program that reads an upload, apart from the web process and within limits.
 
-It takes a pickled `Request` on standard input. It writes a scheduler's first checkpoint, which holds only what
+It takes a pickled `Request` on standard input. It writes what the request's `read` returns, which must hold only what
 scheduling reads, or else exits with `REFUSED` after writing a message for the user.
 """
 
 import pickle
 import resource
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,10 +18,13 @@ REFUSED = 3
 
 
 class Request(NamedTuple):
-    files: list[str]
-    options: RunOptions
+    read: Callable[[], bytes]
     memory_bytes: int
     seconds: int
+
+
+def first_checkpoint(files: list[str], options: RunOptions) -> bytes:
+    return options.start(files).checkpoint()
 
 
 def main() -> None:
@@ -31,7 +35,7 @@ def main() -> None:
         with suppress(ValueError):  # a lower limit is already in force
             resource.setrlimit(kind, (limit, limit))
     try:
-        sys.stdout.buffer.write(request.options.start(request.files).checkpoint())
+        sys.stdout.buffer.write(request.read())
     except InputError as error:
         sys.stdout.buffer.write(str(error).encode(errors="replace"))
         sys.exit(REFUSED)

@@ -1,12 +1,14 @@
 """Turns uploaded files into a checkpoint. The files may hold secrets, so they last no longer than the request."""
 
+import functools
 import os
 import pickle
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -20,12 +22,18 @@ _readers = threading.BoundedSemaphore(2)  # each may take gigabytes
 
 
 def read(files: Sequence[UploadedFile], config: UploadedFile | None, options: RunOptions) -> bytes:
-    with _readers, tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+    with scratch_folder() as folder:
         names = [_put(file, Path(folder)) for file in files]
         if config:
             options = options.with_configs((Path(_put(config, Path(folder))),))
-        limits = settings.UPLOAD_READER_MEMORY_BYTES, settings.UPLOAD_READER_SECONDS
-        return _run_reader(upload_reader.Request(names, options, *limits), folder)
+        return run_limited(functools.partial(upload_reader.first_checkpoint, names, options), folder)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[str]:
+    """For one reader's files. It waits for that reader's turn."""
+    with _readers, tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        yield folder
 
 
 def _put(file: UploadedFile, folder: Path) -> str:
@@ -40,7 +48,9 @@ def _put(file: UploadedFile, folder: Path) -> str:
     return path.name
 
 
-def _run_reader(request: upload_reader.Request, folder: str) -> bytes:
+def run_limited(read: Callable[[], bytes], folder: str) -> bytes:
+    """Call `read` in a subprocess, in that folder. It must be picklable, and need no Django."""
+    request = upload_reader.Request(read, settings.UPLOAD_READER_MEMORY_BYTES, settings.UPLOAD_READER_SECONDS)
     try:
         done = subprocess.run(
             # -P keeps the uploaded files, which are in the working directory, off the import path.

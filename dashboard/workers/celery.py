@@ -9,7 +9,7 @@ from dashboard.workers.queues import Queue
 
 os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load the whole web side into every worker
 
-app = Celery("schedscope", include=["dashboard.explanations.tasks", "dashboard.runs.tasks"])
+app = Celery("schedscope", include=["dashboard.explanations.tasks", "dashboard.runs.tasks", "dashboard.whatifs.tasks"])
 app.conf.update(
     task_default_queue=Queue.SHORT.value,
     task_ignore_result=True,

@@ -28,7 +28,7 @@ def supervise(run_slots: int) -> None:
     connection.close()
     if connection.vendor == "postgresql":
         connection.close_pool()  # type: ignore[attr-defined]
-    slots = [*[Queue.RUNS] * run_slots, Queue.ENDLESS, Queue.SHORT, Queue.EXPLANATIONS]
+    slots = [*[Queue.RUNS, Queue.WHAT_IFS] * run_slots, Queue.ENDLESS, Queue.SHORT, Queue.EXPLANATIONS]
     processes = [_start(queue) for queue in slots]
     while not stopping.wait(1):
         for slot, process in enumerate(processes):

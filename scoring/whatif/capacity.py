@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,8 +16,6 @@ from scoring.whatif import copies
 from scoring.wording import counted
 
 MOST_COPIES = 100_000
-
-_COPIES_BETWEEN_REPORTS = 200
 
 
 class Limit(msgspec.Struct):
@@ -43,37 +42,47 @@ class Capacity(msgspec.Struct):
         nodes = counted(len(self.by_node), "node")
         return f"{count}, on {nodes}. What runs out first: {self.runs_out[0].reason}."
 
+    def as_dict(self) -> dict[str, Any]:
+        return {"sentence": self.sentence, **msgspec.to_builtins(self)}
+
+
+def leave_out_the_pending(scheduler: Scheduler) -> str:
+    """To count at one moment of a run, not after its queue has drained. Returns a note that says so."""
+    for pod in list(scheduler.cluster.pods.values()):
+        if not pod.node and pod.key not in scheduler.cluster.nominated:
+            scheduler.delete(pod.pod)
+    return "Other pods that were pending at that moment were left out, unless they were nominated to a node."
+
 
 def find_pod(scheduler: Scheduler, key: str) -> Pod:
     pod = scheduler.cluster.all(Pod).get(key if "/" in key else f"default/{key}")
     if pod is None:
-        raise InputError(f"There is no pod {key} in the input. Name it as NAMESPACE/NAME")
+        raise InputError(f"There is no pod {key}. Name it as NAMESPACE/NAME")
     return pod
 
 
 def count_copies(
-    scheduler: Scheduler, model: Pod, limit: int = MOST_COPIES, on_progress: Callable[[], None] = lambda: None
+    scheduler: Scheduler, model: Pod, limit: int = MOST_COPIES, on_cycle: Callable[[], None] = lambda: None
 ) -> Capacity:
     """Schedule the other pending pods, then copies one by one until one is refused. No copy evicts anything.
 
-    The scheduler must be in `pending` mode, and is used up. A model that is pending itself is the first copy.
+    The scheduler is used up. A model that is pending itself is the first copy.
     """
     scheduler.state.require_profile(model)
-    if not model.spec.node_name:
+    if (itself := scheduler.cluster.pods.get(model.key)) and not itself.node:
         scheduler.delete(model)
     for _ in scheduler.cycles():
-        pass
+        on_cycle()
     polite = replace(model, spec=replace(model.spec, preemption_policy="Never", scheduling_gates=()))
     by_node: Counter[str] = Counter()
-    for placed, item in enumerate(copies.replicas(scheduler.cluster, polite, limit)):
+    for item in copies.replicas(scheduler.cluster, polite, limit):
         scheduler.put(item)
         if isinstance(item, Pod):
             *_, record = (each for each in scheduler.cycles() if each.cycle.pod == item.key)
             if record.cycle.node is None:
                 return _stopped_by(record, model, by_node)
             by_node[record.cycle.node] += 1
-        if placed % _COPIES_BETWEEN_REPORTS == 0:
-            on_progress()
+            on_cycle()
     return Capacity(model.key, limit, False, [], [], dict(by_node.most_common()), "Counting stopped there.")
 
 

@@ -1,12 +1,14 @@
 """Planning a comparison: every variant on every seed, as jobs that can run anywhere and in any order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+import msgspec
 
 from scoring.errors import InputError
 from scoring.release import choose_version
 from scoring.scheduler.scheduler import Scheduler
+from scoring.whatif import calls
 from scoring.whatif.history import History
-from scoring.whatif.outcome import Job
 from scoring.whatif.variant import Variant
 
 DEFAULT_SEEDS = 3
@@ -14,25 +16,50 @@ MOST_SEEDS = 20
 MOST_VARIANTS = 64
 
 
-def plan_jobs(history: History, variants: Sequence[Variant], seeds: int, *, afresh: bool = False) -> list[Job]:
-    """Variant by variant, then seed by seed from the run's own. A variant that can't run is refused here."""
+class Comparison(msgspec.Struct):
+    """Its jobs are numbered from 0, variant by variant and then seed by seed."""
+
+    variants: list[Variant]  # the first is the baseline, whose scores are the measure of quality
+    seeds: list[int]
+    afresh: bool
+    notes: list[str]
+
+    @property
+    def job_count(self) -> int:
+        return len(self.variants) * len(self.seeds)
+
+    @property
+    def changes_the_cluster(self) -> bool:
+        return any(variant.edits for variant in self.variants)
+
+    def job(self, number: int) -> tuple[Variant, int]:
+        variant, seed = divmod(number, len(self.seeds))
+        return self.variants[variant], self.seeds[seed]
+
+
+def plan(history: History, variants: Sequence[Variant], seeds: int, *, afresh: bool = False) -> Comparison:
+    """The seeds count up from the run's own. A variant that can't run is refused here."""
     if not 1 <= len(variants) <= MOST_VARIANTS or not 1 <= seeds <= MOST_SEEDS:
         raise InputError(f"A comparison takes 1 to {MOST_VARIANTS} variants and 1 to {MOST_SEEDS} seeds")
     afresh, first_seed = afresh or history.needs_a_fresh_start(variants), history.opening.plan.options.seed
+    notes = ["Nodes come and go as they did: no autoscaler is simulated.", *history.notes]
+    if afresh:
+        notes.append("The running pods were placed anew, oldest first, apart from DaemonSet and static pods.")
+    if seeds == 1:
+        notes.append("With one seed there is no telling an effect from the luck of ties.")
+    notes += dict.fromkeys(_try_variants(history, variants, afresh))
+    return Comparison(list(variants), list(range(first_seed, first_seed + seeds)), afresh, notes)
+
+
+def _try_variants(history: History, variants: Sequence[Variant], afresh: bool) -> Iterator[str]:
+    """Start each, and yield what its reader should know that isn't true of the run itself."""
+    known = history.start(Scheduler, Variant(), afresh=afresh).notes
     for variant in variants:
         try:
-            history.start(Scheduler, variant, first_seed)
+            scheduler = history.start(Scheduler, variant, afresh=afresh)
         except InputError as error:
-            raise InputError(f"{variant.name}: {error}") from error
-    return [Job(variant, first_seed + offset, variants[0], afresh) for variant in variants for offset in range(seeds)]
-
-
-def notes_on(jobs: Sequence[Job]) -> list[str]:
-    notes = ["Nodes come and go as they did: no autoscaler is simulated."]
-    if jobs[0].afresh:
-        notes.append("The running pods were placed anew, oldest first, apart from DaemonSet and static pods.")
-    for asked in dict.fromkeys(job.variant.kubernetes_version for job in jobs if job.variant.kubernetes_version):
-        notes += choose_version(asked, server=None, kubelets=())[1]
-    if len({job.seed for job in jobs}) == 1:
-        notes.append("With one seed there is no telling an effect from the luck of ties.")
-    return notes
+            raise InputError(f"{variant.title}: {error}") from error
+        yield from (f"{variant.title}: {note}" for note in scheduler.notes if note not in known)
+        yield from calls.left_out(scheduler)
+        if variant.kubernetes_version:
+            yield from choose_version(variant.kubernetes_version, server=None, kubelets=())[1]

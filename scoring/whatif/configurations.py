@@ -1,12 +1,15 @@
 """Ready-made changes to a KubeSchedulerConfiguration. Each returns a new document and keeps the rest as it was."""
 
 import copy
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import ryaml
 
 from scoring.config.document import API_VERSION
+from scoring.errors import InputError
+from scoring.framework.profile import Profile
 from scoring.objects.pod import DEFAULT_SCHEDULER
 
 Fields = dict[str, Any]
@@ -34,8 +37,17 @@ def complete(fields: Fields | None) -> Fields:
 
 
 def as_yaml(fields: Fields | None) -> str:
-    text: str = ryaml.dumps(complete(fields))
+    return as_written(complete(fields))
+
+
+def as_written(fields: Fields) -> str:
+    text: str = ryaml.dumps(fields)
     return text
+
+
+def file_name(title: str) -> str:
+    stem = re.sub(r"\W+", "-", title, flags=re.ASCII).strip("-")
+    return f"{stem[:80] or 'variant'}.yaml"
 
 
 def with_percentage(fields: Fields | None, percentage: int) -> Fields:
@@ -50,13 +62,17 @@ def score_alike(first: Fields | None, second: Fields | None) -> bool:
     return with_percentage(first, 0) == with_percentage(second, 0)
 
 
-def with_weights(fields: Fields | None, weights: Mapping[str, int], profile_name: str | None = None) -> Fields:
-    """In one profile, or in all. A weight of 0 takes the plugin out of scoring, as 0 in the file would mean 1."""
+def with_weights(fields: Fields | None, weights: Mapping[str, int], profiles: Collection[Profile]) -> Fields:
+    """In those of `profiles` that score with the plugin. 0 takes it out of scoring, as 0 in the file would mean 1."""
     document = complete(fields)
-    for profile in document["profiles"]:
-        if profile_name in (None, profile["schedulerName"]):
-            for name, weight in weights.items():
-                _set_weight(profile.setdefault("plugins", {}), name, weight)
+    sections = {section["schedulerName"]: section for section in document["profiles"]}
+    for name, weight in weights.items():
+        scoring = [profile for profile in profiles if name in profile.weights]
+        if not scoring:
+            known = dict.fromkeys(each for profile in profiles for each in profile.weights)
+            raise InputError(f"{name} is not one of the score plugins, which are: {', '.join(known) or 'none'}")
+        for profile in scoring:
+            _set_weight(sections[profile.name].setdefault("plugins", {}), name, weight)
     return document
 
 

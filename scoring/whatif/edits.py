@@ -1,7 +1,7 @@
 """Changes to a cluster that a what-if can start from."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 from msgspec.structs import replace
@@ -13,12 +13,15 @@ from scoring.objects.pod import Pod
 from scoring.objects.storage import CSINode
 from scoring.plugins.basics import CORDON
 from scoring.whatif import copies
+from scoring.wording import some_of
 
 MOST_NODES_ADDED = 10_000
 MOST_REPLICAS = 150_000
 
 
 class _Edit(msgspec.Struct, frozen=True, tag_field="edit", forbid_unknown_fields=True):
+    changes_the_pods: ClassVar[bool] = True  # whether it alters which pods need a node
+
     def apply(self, cluster: Cluster) -> None:
         raise NotImplementedError
 
@@ -28,10 +31,10 @@ class _Edit(msgspec.Struct, frozen=True, tag_field="edit", forbid_unknown_fields
 
 
 class Drain(_Edit, frozen=True, tag="drain"):
-    nodes: tuple[str, ...]
+    nodes: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
 
     def __str__(self) -> str:
-        return f"drain {', '.join(self.nodes)}"
+        return f"drain {some_of(self.nodes)}"
 
     def apply(self, cluster: Cluster) -> None:
         for name in self.nodes:
@@ -65,6 +68,8 @@ class LoseZone(_Edit, frozen=True, tag="lose-zone"):
 
 
 class AddNodes(_Edit, frozen=True, tag="add-nodes"):
+    changes_the_pods = False
+
     like: str
     count: Annotated[int, msgspec.Meta(ge=1, le=MOST_NODES_ADDED)]
 

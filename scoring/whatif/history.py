@@ -1,7 +1,7 @@
 """The pods of a run, with their arrivals and departures, played again under a variant."""
 
+import dataclasses
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeGuard, TypeVar
 
@@ -28,7 +28,7 @@ from scoring.whatif.variant import Variant
 S = TypeVar("S", bound=Scheduler)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class History:
     """A checkpoint of a run and the changes that followed it, as the run stored them."""
 
@@ -50,6 +50,11 @@ class History:
         """The node of each pod that had one at the start."""
         pods = (item for item in self.opening.objects if isinstance(item, Pod))
         return {pod.key: pod.spec.node_name for pod in pods if pod.spec.node_name}
+
+    def under(self, configuration: dict[str, Any]) -> "History":
+        """As if the run had had this configuration."""
+        opening = replace(self.opening, plan=replace(self.opening.plan, configuration=configuration))
+        return dataclasses.replace(self, checkpoint=packing.pack(opening))
 
     def version_of(self, variant: Variant) -> Version:
         if variant.kubernetes_version is None:

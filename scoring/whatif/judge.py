@@ -45,10 +45,17 @@ class Judge:
         own_total, own_best = _standing(own, node)
         total, best = _standing(todays, node)
         self.sampling_loss += own_best - own_total
-        self.quality += total / best if best else 1
+        self.quality += total / best if best else _position(todays, node) is not None
         for weight, is_granted in _preferences(result.attempt, node):
             self.wished += weight
             self.granted += weight * is_granted
+
+    def figures(self) -> dict[str, float]:
+        return {
+            "preferences_honoured": 100 * self.granted / self.wished if self.wished else 100,
+            "quality": 100 * self.quality / self.placements if self.placements else 100,
+            "sampling_loss": self.sampling_loss / max(self.placements, 1),
+        }
 
     def _count_work(self, result: Result) -> None:
         """A node goes on to the next filter only if it passed the one before."""
@@ -60,7 +67,8 @@ class Judge:
                 if rejection.plugin == plugin.name:
                     reaching = reaching & ~rejection.nodes
         for name in nodes.plugins:
-            self.evaluations[f"Score/{name}"] += len(nodes.feasible)
+            if name in attempt.profile.weights:  # an extender is called once, not for each node
+                self.evaluations[f"Score/{name}"] += len(nodes.feasible)
 
 
 def _position(results: NodeResults, node: int) -> int | None:

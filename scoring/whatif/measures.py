@@ -1,8 +1,8 @@
 """What a cluster looks like once a variant has placed its pods."""
 
 import statistics
-from collections import Counter
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Container
 
 import numpy as np
 
@@ -28,33 +28,35 @@ def utilisation(cluster: Cluster, resource: str) -> tuple[float, float]:
     return float(percent.mean()), float(percent.std())
 
 
-def stranded(cluster: Cluster, resource: str, pods: Collection[PodInfo]) -> int:
-    """What is free on nodes that have no room left for a pod with the median requests, in scheduler units."""
-    usage = cluster.view(Usage)
-    too_full: Mask = cluster.nodes.nowhere
-    for needed in ("cpu", "memory", "pods") if pods else ():
-        median = statistics.median_low(pod.shape.requests.real.get(needed, 0) for pod in pods)
-        too_full = too_full | (usage.free(needed) < median)
-    return int(np.maximum(usage.free(resource), 0)[too_full].sum())
+def too_full(cluster: Cluster) -> Mask:
+    """The nodes that have no room left for a pod with the median requests. What is free on them is stranded."""
+    requests = [pod.shape.requests.real for pod in cluster.pods.values() if not belongs_to_its_node(pod.pod)]
+    full: Mask = cluster.nodes.nowhere
+    for resource in ("cpu", "memory", "pods") if requests else ():
+        median = statistics.median_low(each.get(resource, 0) for each in requests)
+        full = full | (cluster.view(Usage).free(resource) < median)
+    return full
 
 
-def zone_skews(cluster: Cluster, pods: Collection[PodInfo]) -> dict[str, int]:
-    """For the workload of each of these pods: its replicas in the fullest zone, less those in the emptiest."""
-    counts: dict[str, Counter[str]] = {name: Counter() for pod in pods if (name := _workload(pod))}
+def free_on(cluster: Cluster, nodes: Mask, resource: str) -> int:
+    """In scheduler units."""
+    return int(np.maximum(cluster.view(Usage).free(resource), 0)[nodes].sum())
+
+
+def zone_skews(cluster: Cluster, workloads: Container[str] | None) -> dict[str, int]:
+    """For each of these workloads, or for all: its replicas in the fullest zone, less those in the emptiest."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     zones = set()
     for node in cluster.nodes.nodes:
         if zone := zone_of(node):
             zones.add(zone)
-            for pod in cluster.residents(node.key):
-                if (name := _workload(pod)) in counts:
+            for name in filter(None, map(workload_of, cluster.residents(node.key))):
+                if workloads is None or name in workloads:
                     counts[name][zone] += 1
-    return {
-        name: max(by_zone.values()) - min(by_zone[zone] for zone in zones)
-        for name, by_zone in counts.items()
-        if by_zone
-    }
+    return {name: max(by_zone.values()) - min(by_zone[zone] for zone in zones) for name, by_zone in counts.items()}
 
 
-def _workload(pod: PodInfo) -> str:
+def workload_of(pod: PodInfo) -> str:
+    """`namespace/Kind/name`. Empty for a bare pod, and for one that belongs to its node."""
     workload = pod.pod.workload
     return f"{pod.identity.namespace}/{workload}" if workload and not belongs_to_its_node(pod.pod) else ""

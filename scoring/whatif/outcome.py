@@ -1,31 +1,21 @@
 """Running one variant on one seed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from scoring.cluster.pods import PodInfo
-from scoring.config.configuration import configure
 from scoring.framework.cycle import Result
 from scoring.framework.profile import Profile
 from scoring.record.nodes import NodeResults
-from scoring.release import Release
 from scoring.scheduler.scheduler import Scheduler
 from scoring.whatif import configurations, measures
+from scoring.whatif.comparison import Comparison
 from scoring.whatif.history import History
 from scoring.whatif.judge import Judge
 from scoring.whatif.variant import Variant
-
-_CYCLES_BETWEEN_REPORTS = 200
-
-
-class Job(msgspec.Struct):
-    variant: Variant
-    seed: int
-    today: Variant  # the first of the comparison, whose scores are the measure of quality
-    afresh: bool
 
 
 class Outcome(msgspec.Struct):
@@ -45,44 +35,49 @@ class _JudgedScheduler(Scheduler):
         every_node = replace(result.cycle.settings, percentage_of_nodes_to_score=100)
 
         def rerun(profile: Profile) -> NodeResults:
-            return Scheduler.evaluate(self, pod, every_node, profile=profile).nodes
+            return Scheduler.evaluate(self, pod, every_node, profile=profile, outside=result.cycle.outside).nodes
 
         self.judge.look_at(result, rerun)
         return result
 
 
-def run_job(history: History, job: Job, on_progress: Callable[[], None] = lambda: None) -> Outcome:
-    """`on_progress` is called now and then, and may raise to cancel the job."""
-    scheduler = history.start(_JudgedScheduler, job.variant, job.seed, afresh=job.afresh)
-    judge = scheduler.judge = _judge_for(history, job)
+def run_job(
+    history: History, comparison: Comparison, number: int, on_cycle: Callable[[], None] = lambda: None
+) -> Outcome:
+    """`on_cycle` may raise to cancel the job."""
+    variant, seed = comparison.job(number)
+    scheduler = history.start(_JudgedScheduler, variant, seed, afresh=comparison.afresh)
+    cluster = scheduler.cluster
+    judge = scheduler.judge = _judge_for(history, variant, today=comparison.variants[0])
     placements: dict[str, str | None] = {}
-    pods: dict[str, PodInfo] = {}
-    for cycle, _ in history.play(scheduler, job.variant):
-        placements[cycle.pod], pods[cycle.pod] = cycle.node, scheduler.cluster.pods[cycle.pod]
-        if cycle.number % _CYCLES_BETWEEN_REPORTS == 0:
-            on_progress()
+    workloads = set()
+    for cycle, _ in history.play(scheduler, variant):
+        placements[cycle.pod] = cycle.node
+        workloads.add(measures.workload_of(cluster.pods[cycle.pod]))
+        on_cycle()
 
-    cluster, summary, skews = (
-        scheduler.cluster,
-        scheduler.summary(),
-        measures.zone_skews(scheduler.cluster, pods.values()),
-    )
-    figures: dict[str, float] = {name: int(summary[name]) for name in ("scheduled", "unschedulable", "preempted")}
-    figures["incomplete"] = int(summary["incomplete"]) + int(summary["errors"])
-    figures["nodes_used"] = measures.nodes_used(cluster)
-    for resource in ("cpu", "memory"):
-        figures[f"{resource}_utilisation"], figures[f"{resource}_spread"] = measures.utilisation(cluster, resource)
-        figures[f"stranded_{resource}"] = measures.stranded(cluster, resource, pods.values())
-    figures["zone_skew"] = sum(skews.values()) / len(skews) if skews else 0
-    figures["preferences_honoured"] = 100 * judge.granted / judge.wished if judge.wished else 100
-    figures["quality"] = 100 * judge.quality / judge.placements if judge.placements else 100
-    figures["sampling_loss"] = judge.sampling_loss / max(judge.placements, 1)
+    # Variants must be measured over the same workloads, and a changed cluster gives cycles to other pods.
+    skews = measures.zone_skews(cluster, None if comparison.changes_the_cluster else workloads)
+    figures = _figures(scheduler, skews.values()) | judge.figures()
     origins = {key: node for key, node in history.running.items() if key in placements}
     return Outcome(figures, placements, origins, judge.causes, dict(judge.evaluations), skews)
 
 
-def _judge_for(history: History, job: Job) -> Judge:
-    version, configuration = history.version_of(job.today), history.configuration_of(job.today)
-    today = configure(configuration, Release.of(version), history.opening.plan.options.without_plugins)
-    same_profiles = configurations.score_alike(configuration, history.configuration_of(job.variant))
-    return Judge(today.profiles, scores_alike=same_profiles and version == history.version_of(job.variant))
+def _figures(scheduler: Scheduler, skews: Collection[int]) -> dict[str, float]:
+    cluster, summary = scheduler.cluster, scheduler.summary()
+    figures: dict[str, float] = {name: int(summary[name]) for name in ("scheduled", "unschedulable", "preempted")}
+    figures["incomplete"] = int(summary["incomplete"]) + int(summary["errors"])
+    figures["nodes_used"] = measures.nodes_used(cluster)
+    too_full = measures.too_full(cluster)
+    for resource in ("cpu", "memory"):
+        figures[f"{resource}_utilisation"], figures[f"{resource}_spread"] = measures.utilisation(cluster, resource)
+        figures[f"stranded_{resource}"] = measures.free_on(cluster, too_full, resource)
+    figures["zone_skew"] = sum(skews) / len(skews) if skews else 0
+    return figures
+
+
+def _judge_for(history: History, variant: Variant, today: Variant) -> Judge:
+    fields = history.configuration_of(today)
+    same_profiles = configurations.score_alike(fields, history.configuration_of(variant))
+    same_release = history.version_of(today) == history.version_of(variant)
+    return Judge(history.profiles(fields, today), scores_alike=same_profiles and same_release)

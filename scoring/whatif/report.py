@@ -2,53 +2,24 @@
 
 import itertools
 import statistics
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import msgspec
 
-from scoring.objects import quantity
+from scoring.whatif.comparison import Comparison
+from scoring.whatif.figures import MEASURES, OF_THE_PODS_PLACED, Direction, Range
 from scoring.whatif.judge import KNOCK_ON
-from scoring.whatif.outcome import Job, Outcome
+from scoring.whatif.outcome import Outcome
+from scoring.wording import counted
 
-Direction = Literal["higher", "lower"]
+Prices = Mapping[str, float]
+"""A real scheduler's seconds for one node, by `Point/Plugin`."""
 
 _MOVES_LISTED = 500
 _WORKLOADS_LISTED = 50
-
-
-class Measure(NamedTuple):
-    label: str
-    unit: Literal["count", "percent", "number", "cpu", "memory"]
-    better: Direction | None = None  # None if that depends on what the cluster is for
-    negligible: float = 0
-
-    def show(self, value: float) -> str:
-        if self.unit in ("cpu", "memory"):
-            return quantity.readable(self.unit, int(value))
-        return {"count": f"{value:,.0f}", "percent": f"{value:.1f}%", "number": f"{value:,.2f}"}[self.unit]
-
-
-MEASURES = {
-    "scheduled": Measure("Pods placed", "count", "higher"),
-    "unschedulable": Measure("Pods left pending", "count", "lower"),
-    "incomplete": Measure("Pods with no verdict", "count", "lower"),
-    "preempted": Measure("Pods preempted", "count", "lower"),
-    "moved": Measure("Pods moved", "count"),
-    "nodes_used": Measure("Nodes used", "count"),
-    "cpu_utilisation": Measure("CPU requested, mean", "percent", negligible=0.1),
-    "cpu_spread": Measure("CPU spread across nodes", "percent", negligible=0.1),
-    "memory_utilisation": Measure("Memory requested, mean", "percent", negligible=0.1),
-    "memory_spread": Measure("Memory spread across nodes", "percent", negligible=0.1),
-    "stranded_cpu": Measure("Stranded CPU", "cpu"),
-    "stranded_memory": Measure("Stranded memory", "memory"),
-    "zone_skew": Measure("Zone skew, mean by workload", "number", "lower", negligible=0.1),
-    "preferences_honoured": Measure("Preferences honoured", "percent", "higher", negligible=0.5),
-    "quality": Measure("Placement quality", "percent", "higher", negligible=0.1),
-    "sampling_loss": Measure("Score given up by sampling", "number", negligible=0.01),
-    "cost": Measure("Cost for each pod", "count"),
-}
+_EFFECTS_TOLD = 3
 
 
 class Move(msgspec.Struct):
@@ -63,12 +34,16 @@ class Column(msgspec.Struct):
 
     name: str
     values: dict[str, float]
-    ranges: dict[str, tuple[float, float]]  # the lowest and highest over the seeds
-    effects: dict[str, Direction]  # against the first variant, where the ranges are well apart
+    ranges: dict[str, Range]
     moves: list[Move]  # the first few hundred
     causes: dict[str, int]  # of all the moves
-    zone_skews: dict[str, int]  # the most skewed workloads
+    zone_skews: dict[str, Range]  # of the workloads that are most skewed in any variant
     evaluations: dict[str, int]
+    effects: dict[str, Direction] = {}  # against the first variant, where the ranges are well apart
+    verdict: str = ""  # the same in a sentence
+
+    def show(self, measure: str) -> str:
+        return MEASURES[measure].show(self.ranges[measure])
 
 
 class Report(msgspec.Struct):
@@ -78,72 +53,107 @@ class Report(msgspec.Struct):
     cost_unit: Literal["node evaluations", "microseconds"]
     notes: list[str]
 
+    @property
+    def measures(self) -> list[str]:
+        """Those worth a row."""
+        return [name for name in MEASURES if name != "incomplete" or any(c.ranges[name][1] for c in self.variants)]
+
     def as_dict(self) -> dict[str, Any]:
-        """For JSON, with each variant's values beside its name."""
+        """For JSON, with each variant's values beside its name, and its ranges as people read them."""
         fields: dict[str, Any] = msgspec.to_builtins(self)
-        fields["variants"] = [{"name": each["name"], **each.pop("values"), **each} for each in fields["variants"]]
+        fields["variants"] = [
+            {"name": column.name, **each.pop("values"), **each, "texts": {name: column.show(name) for name in MEASURES}}
+            for column, each in zip(self.variants, fields["variants"], strict=True)
+        ]
+        fields["measures"] = [
+            {"key": name, "label": MEASURES[name].label, "better": MEASURES[name].better} for name in self.measures
+        ]
         return fields
 
 
-def build_report(
-    jobs: Sequence[Job], outcomes: Sequence[Outcome], notes: Sequence[str], prices: Mapping[str, float] | None = None
-) -> Report:
-    """`prices` are a real scheduler's seconds for one node, by `Point/Plugin`. Without them each evaluation costs 1."""
-    seeds = list(dict.fromkeys(job.seed for job in jobs))
-    by_variant = [outcomes[start : start + len(seeds)] for start in range(0, len(outcomes), len(seeds))]
-    today = by_variant[0]
-    columns = [
-        _column(job.variant.name, own, today, prices) for job, own in zip(jobs[:: len(seeds)], by_variant, strict=True)
-    ]
-    for column in columns[1:]:
-        column.effects = _effects(column, columns[0])
+def build_report(comparison: Comparison, outcomes: Iterable[Outcome], prices: Prices | None = None) -> Report:
+    """`outcomes` are in the jobs' order, and only the baseline's are held. Without prices an evaluation costs 1."""
+    seeds, (first, *others), stream = comparison.seeds, comparison.variants, iter(outcomes)
+    today = list(itertools.islice(stream, len(seeds)))
+    baseline = _column(first.title, today, today, prices)
+    columns = [baseline]
+    for variant in others:
+        column = _column(variant.title, itertools.islice(stream, len(seeds)), today, prices)
+        displaces = any(edit.changes_the_pods for edit in {*variant.edits} ^ {*first.edits})
+        column.effects = _effects(column, baseline, apart_from=OF_THE_PODS_PLACED if displaces else ())
+        column.verdict = _verdict(column, baseline)
+        columns.append(column)
+    _keep_the_most_skewed(columns)
     by_chance = len(_moves(today[1], today[0])) if len(seeds) > 1 else None
-    return Report(columns, seeds, by_chance, "microseconds" if prices else "node evaluations", list(notes))
+    return Report(columns, seeds, by_chance, "microseconds" if prices else "node evaluations", comparison.notes)
 
 
-def _column(name: str, own: Sequence[Outcome], today: Sequence[Outcome], prices: Mapping[str, float] | None) -> Column:
-    moves = [_moves(outcome, before) for outcome, before in zip(own, today, strict=True)]
-    by_seed = [
-        outcome.measures | {"moved": len(moved), "cost": _cost(outcome, prices)}
-        for outcome, moved in zip(own, moves, strict=True)
-    ]
-    values = {measure: [round(figures[measure], 3) for figures in by_seed] for measure in MEASURES}
-    return Column(
-        name,
-        values={measure: each[0] for measure, each in values.items()},
-        ranges={measure: (min(each), max(each)) for measure, each in values.items()},
-        effects={},
-        moves=sorted(moves[0], key=lambda move: move.cause == KNOCK_ON)[:_MOVES_LISTED],
-        causes=dict(Counter(move.cause for move in moves[0]).most_common()),
-        zone_skews=dict(Counter(own[0].zone_skews).most_common(_WORKLOADS_LISTED)),
-        evaluations=own[0].evaluations,
-    )
+def _column(name: str, own: Iterable[Outcome], today: Sequence[Outcome], prices: Prices | None) -> Column:
+    column = Column(name, {}, {}, [], {}, {}, {})
+    values: defaultdict[str, list[float]] = defaultdict(list)
+    skews: defaultdict[str, list[float]] = defaultdict(list)
+    for outcome, before in zip(own, today, strict=True):
+        moves = _moves(outcome, before)
+        figures = outcome.measures | {"moved": len(moves), "cost": _cost(outcome, prices)}
+        for measure in MEASURES:
+            values[measure].append(round(figures[measure], 3))
+        for workload, skew in outcome.zone_skews.items():
+            skews[workload].append(skew)
+        if before is today[0]:
+            column.moves = sorted(moves, key=lambda move: move.cause == KNOCK_ON)[:_MOVES_LISTED]
+            column.causes = dict(Counter(move.cause for move in moves).most_common())
+            column.evaluations = outcome.evaluations
+    column.values = {measure: each[0] for measure, each in values.items()}
+    column.ranges, column.zone_skews = _ranges(values), _ranges(skews)
+    return column
+
+
+def _ranges(by_seed: Mapping[str, list[float]]) -> dict[str, Range]:
+    return {name: (min(each), max(each)) for name, each in by_seed.items()}
 
 
 def _moves(outcome: Outcome, today: Outcome) -> list[Move]:
     """Pods that both have, and that ended up apart. Losing or gaining a node counts too."""
     before, after = outcome.origins | today.placements, today.origins | outcome.placements
     moves = []
-    for pod in dict.fromkeys(itertools.chain(after, before)):
-        if pod in before and pod in after and before[pod] != after[pod]:
+    for pod, node in after.items():
+        if before.get(pod, node) != node:
             is_displaced = (pod in outcome.placements) != (pod in today.placements)
-            moves.append(Move(pod, before[pod], after[pod], "displaced" if is_displaced else outcome.causes[pod]))
+            moves.append(Move(pod, before[pod], node, "displaced" if is_displaced else outcome.causes[pod]))
     return moves
 
 
-def _cost(outcome: Outcome, prices: Mapping[str, float] | None) -> float:
+def _cost(outcome: Outcome, prices: Prices | None) -> float:
     """A plugin with no price of its own costs the median."""
     usual = statistics.median(prices.values()) if prices else 1e-6
     total = sum(count * (prices or {}).get(step, usual) * 1e6 for step, count in outcome.evaluations.items())
     return total / max(len(outcome.placements), 1)
 
 
-def _effects(column: Column, today: Column) -> dict[str, Direction]:
-    effects: dict[str, Direction] = {}
-    for name, measure in MEASURES.items():
-        (low, high), (todays_low, todays_high) = column.ranges[name], today.ranges[name]
-        # Two sets of three seeds miss each other one time in ten by luck alone, so the gap must be as wide as they are.
-        noise = max(high - low, todays_high - todays_low, measure.negligible)
-        if name != "moved" and max(low - todays_high, todays_low - high) > noise:
-            effects[name] = "higher" if low > todays_high else "lower"
-    return effects
+def _effects(column: Column, today: Column, apart_from: Sequence[str]) -> dict[str, Direction]:
+    compared = (name for name in MEASURES if name not in ("moved", *apart_from))
+    effects = {name: MEASURES[name].effect(column.ranges[name], today.ranges[name]) for name in compared}
+    return {name: direction for name, direction in effects.items() if direction}
+
+
+def _verdict(column: Column, today: Column) -> str:
+    moved = f"moves {column.show('moved')} {'pod' if column.ranges['moved'] == (1, 1) else 'pods'}"
+    if not column.ranges["moved"][1]:
+        moved = "moves no pod"
+    told = [f"{MEASURES[name].in_a_sentence} from {today.show(name)} to {column.show(name)}" for name in column.effects]
+    if not told:
+        return f"{moved}, and no figure differs by more than the luck of ties."
+    rest = f"; {counted(len(told) - _EFFECTS_TOLD, 'more difference')} below" if told[_EFFECTS_TOLD:] else ""
+    return f"{moved}, and takes {', '.join(told[:_EFFECTS_TOLD])}{rest}."
+
+
+def _keep_the_most_skewed(columns: Sequence[Column]) -> None:
+    worst: dict[str, float] = {}
+    for column in columns:
+        for workload, (_, high) in column.zone_skews.items():
+            worst[workload] = max(high, worst.get(workload, 0))
+    kept = sorted(worst, key=lambda workload: (-worst[workload], workload))[:_WORKLOADS_LISTED]
+    for column in columns:
+        column.zone_skews = {
+            workload: column.zone_skews[workload] for workload in kept if workload in column.zone_skews
+        }

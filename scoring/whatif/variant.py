@@ -1,14 +1,48 @@
-from typing import Any
+import re
+from typing import Annotated, Any
 
 import msgspec
+from msgspec import Meta
 
+from scoring.config.document import Percentage
+from scoring.errors import InputError
 from scoring.whatif.edits import Edit
+
+MOST_EDITS = 100
+HEAVIEST_WEIGHT = 2**31 - 1
+
+Weights = dict[str, Annotated[int, Meta(ge=0, le=HEAVIEST_WEIGHT)]]
+"""By score plugin. 0 leaves the plugin out of scoring."""
 
 
 class Variant(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     """One way of running the pods again. What it leaves unset stays as it was in the run."""
 
-    name: str
+    name: Annotated[str, Meta(max_length=200)] = ""
     configuration: dict[str, Any] | None = None
     kubernetes_version: str | None = None
-    edits: tuple[Edit, ...] = ()
+    edits: Annotated[tuple[Edit, ...], Meta(max_length=MOST_EDITS)] = ()
+    weights: Weights = {}  # these two go on top of the configuration
+    percentage_of_nodes_to_score: Percentage | None = None
+
+    @property
+    def title(self) -> str:
+        """Its name, or else what it changes."""
+        changes = ["another configuration"] if self.configuration is not None else []
+        changes += (f"{name} × {weight}" if weight else f"without {name}" for name, weight in self.weights.items())
+        if (percentage := self.percentage_of_nodes_to_score) is not None:
+            changes.append(f"score {percentage}% of nodes" if percentage else "adaptive sampling")
+        if self.kubernetes_version:
+            changes.append(f"Kubernetes {self.kubernetes_version}")
+        return self.name or ", ".join([*changes, *map(str, self.edits)]) or "today"
+
+
+def parse_weights(text: str) -> Weights:
+    """`NodeAffinity=5,ImageLocality=0`"""
+    weights = {}
+    for entry in filter(None, map(str.strip, text.split(","))):
+        found = re.fullmatch(r"(\S+?) *= *([0-9]{1,10})", entry)
+        if not found or int(found[2]) > HEAVIEST_WEIGHT:
+            raise InputError(f"{entry}: write a weight as PLUGIN=N, with N from 0 to {HEAVIEST_WEIGHT:,}")
+        weights[found[1]] = int(found[2])
+    return weights

@@ -11,6 +11,7 @@ from tests.scoring.engine import start
 from tests.support.objects import PREFERRED, node, owned_by, pod, running, typed
 
 TODAY = Variant("today")
+WEB = "default/ReplicaSet/web"
 PACKING = Variant("packing", configurations.with_strategy(None, "MostAllocated"))
 NODES = [node(f"n{index}", cpu="4", memory="4Gi", labels={ZONE: "ab"[index % 2]}) for index in range(4)]
 
@@ -28,8 +29,16 @@ def history_of(*items):
 
 
 def compare(history, *variants, seeds=3, prices=None):
-    jobs = comparison.plan_jobs(history, variants, seeds)
-    return build_report(jobs, [run_job(history, job) for job in jobs], comparison.notes_on(jobs), prices)
+    return report_on(history, comparison.plan(history, variants, seeds), prices)
+
+
+def report_on(history, planned, prices=None):
+    return build_report(planned, (run_job(history, planned, job) for job in range(planned.job_count)), prices)
+
+
+def advice_on(history):
+    planned = comparison.plan(history, tuning.ready_made_variants(history), 3)
+    return tuning.advise(planned, report_on(history, planned))
 
 
 def edited(items, *changes):
@@ -47,7 +56,7 @@ def test_packing_uses_one_node_where_spreading_uses_four():
     assert (today.ranges["nodes_used"], packing.ranges["nodes_used"]) == ((4, 4), (1, 1))
     # One node at 100% and three at 0: the mean is 25, and the deviation is √((75² + 3 × 25²) / 4).
     assert (packing.values["cpu_utilisation"], packing.values["cpu_spread"]) == (25, 43.301)
-    assert (today.zone_skews, packing.zone_skews) == ({"default/ReplicaSet/web": 0}, {"default/ReplicaSet/web": 4})
+    assert (today.zone_skews, packing.zone_skews) == ({WEB: (0, 0)}, {WEB: (4, 4)})
     assert packing.causes == {"NodeResourcesFit": 3}
     assert packing.effects["nodes_used"] == "lower"
 
@@ -133,11 +142,40 @@ def test_a_live_run_is_replayed_with_its_arrivals_and_departures():
 
 def test_tuning_finds_that_sampling_is_free_among_identical_empty_nodes():
     history = history_of(*(node(f"n{index}") for index in range(400)), *PENDING)
-    advice = tuning.advise(compare(history, *tuning.ready_made_variants(history)))
+    advice = advice_on(history)
     assert advice.recommended == "score 5% of nodes"
     assert {"ImageLocality", "TaintToleration", "InterPodAffinity"} <= set(advice.idle_plugins)
 
 
 def test_tuning_says_so_when_nothing_is_better():
-    lone = history_of(NODES[0], web(0))
-    assert tuning.advise(compare(lone, *tuning.ready_made_variants(lone))).recommended is None
+    advice = advice_on(history_of(NODES[0], web(0)))
+    assert (advice.recommended, advice.idle_plugins) == (None, [])
+
+
+def test_a_drain_is_measured_over_the_same_workloads_as_its_baseline():
+    lopsided = [running(web(index), "n0") for index in range(2)]
+    today, drained = compare(
+        history_of(*NODES, *lopsided, running(pod("bare"), "n1")), TODAY, Variant(edits=(edits.Drain(("n1",)),))
+    ).variants
+    assert today.zone_skews == drained.zone_skews == {WEB: (2, 2)}
+    assert (drained.name, drained.values["scheduled"]) == ("drain n1", 1)
+    assert not {"zone_skew", "scheduled", "cost"} & set(drained.effects)
+
+
+def test_weights_go_only_to_the_profiles_that_score_with_the_plugin():
+    bare = {"schedulerName": "bare", "plugins": {"multiPoint": {"disabled": [{"name": "PodTopologySpread"}]}}}
+    history = history_of(*NODES, *PENDING).under({"profiles": [{"schedulerName": "default-scheduler"}, bare]})
+    variant = Variant(weights={"PodTopologySpread": 7, "ImageLocality": 0})
+    profiles = history.profiles(history.configuration_of(variant), variant).values()
+    assert [(each.weights.get("PodTopologySpread"), "ImageLocality" in each.weights) for each in profiles] == [
+        (7, False),
+        (None, False),
+    ]
+    with pytest.raises(InputError, match="Nope × 2: Nope is not one of the score plugins"):
+        compare(history, TODAY, Variant(weights={"Nope": 2}))
+
+
+def test_a_variant_with_no_profile_for_the_pods_says_so():
+    stranger = Variant("other", {"profiles": [{"schedulerName": "other"}]})
+    notes = compare(history_of(*NODES, *PENDING), TODAY, stranger).notes
+    assert any(note.startswith("other: No profile is named default-scheduler, so 4 pods") for note in notes)

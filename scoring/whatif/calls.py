@@ -1,0 +1,23 @@
+"""A what-if calls no other system unless it is asked to, and then says what it went without."""
+
+from collections.abc import Iterable
+
+from scoring.framework.profile import Profile
+from scoring.scheduler.scheduler import Scheduler
+from scoring.wording import some_of
+
+
+def callers(profiles: Iterable[Profile]) -> list[str]:
+    """The extenders and plugins that call another system."""
+    plugins = (plugin for profile in profiles for plugin in profile.by_name.values())
+    return list(dict.fromkeys(plugin.name for plugin in plugins if any(plugin.endpoints())))
+
+
+def left_out(scheduler: Scheduler) -> list[str]:
+    """A note, if there is cause for one."""
+    names = [] if scheduler.access.calls else callers(scheduler.profiles.values())
+    note = (
+        f"Left out, as this what-if was not asked to call other systems: {some_of(names)}. "
+        "The real scheduler may decide otherwise."
+    )
+    return [note] if names else []

@@ -1,0 +1,62 @@
+"""The figures by which variants are compared, and when two of them really differ."""
+
+from typing import Literal, NamedTuple
+
+from scoring.objects import quantity
+
+Direction = Literal["higher", "lower"]
+Range = tuple[float, float]
+"""The lowest and the highest over the seeds."""
+
+
+class Measure(NamedTuple):
+    label: str
+    unit: Literal["count", "percent", "number", "cpu", "memory"]
+    better: Direction | None = None  # None if that depends on what the cluster is for
+    negligible: float = 0
+
+    @property
+    def in_a_sentence(self) -> str:
+        short = self.label.partition(",")[0]
+        return short if short.startswith("CPU") else short[0].lower() + short[1:]
+
+    def show(self, span: Range) -> str:
+        low, high = map(self._show, span)
+        return low if low == high else f"{low} – {high}"
+
+    def effect(self, span: Range, todays: Range) -> Direction | None:
+        """Two sets of three seeds miss each other one time in ten by luck, so the gap must be as wide as they are."""
+        (low, high), (todays_low, todays_high) = span, todays
+        noise = max(high - low, todays_high - todays_low, self.negligible)
+        if max(low - todays_high, todays_low - high) <= noise:
+            return None
+        return "higher" if low > todays_high else "lower"
+
+    def _show(self, value: float) -> str:
+        if self.unit in ("cpu", "memory"):
+            return quantity.readable(self.unit, int(value))
+        return {"count": f"{value:,.0f}", "percent": f"{value:.1f}%", "number": f"{value:,.2f}"}[self.unit]
+
+
+MEASURES = {
+    "scheduled": Measure("Pods placed", "count", "higher"),
+    "unschedulable": Measure("Pods left pending", "count", "lower"),
+    "incomplete": Measure("Pods with no verdict", "count", "lower"),
+    "preempted": Measure("Pods preempted", "count", "lower"),
+    "moved": Measure("Pods moved", "count"),
+    "nodes_used": Measure("Nodes used", "count"),
+    "cpu_utilisation": Measure("CPU requested, mean", "percent", negligible=0.1),
+    "cpu_spread": Measure("CPU spread across nodes", "percent", negligible=0.1),
+    "memory_utilisation": Measure("Memory requested, mean", "percent", negligible=0.1),
+    "memory_spread": Measure("Memory spread across nodes", "percent", negligible=0.1),
+    "stranded_cpu": Measure("Stranded CPU", "cpu"),
+    "stranded_memory": Measure("Stranded memory", "memory"),
+    "zone_skew": Measure("Zone skew, mean by workload", "number", "lower", negligible=0.1),
+    "preferences_honoured": Measure("Preferences honoured", "percent", "higher", negligible=0.5),
+    "quality": Measure("Placement quality", "percent", "higher", negligible=0.1),
+    "sampling_loss": Measure("Score given up by sampling", "number", negligible=0.01),
+    "cost": Measure("Cost for each pod", "count", negligible=0.5),
+}
+
+OF_THE_PODS_PLACED = ("scheduled", "preferences_honoured", "quality", "sampling_loss", "cost")
+"""These say nothing when two variants had different pods to place, as after a drain."""
