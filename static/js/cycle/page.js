@@ -2,6 +2,7 @@
 
 import { byId, el, fill } from "../lib/dom.js";
 import { pageData } from "../lib/page.js";
+import { whatIfPanels } from "../whatif/cycle-panels.js";
 import { attemptsPanel } from "./attempts-panel.js";
 import { explainer } from "./explained.js";
 import { heading } from "./heading.js";
@@ -16,7 +17,16 @@ import { reopenWorking } from "./working.js";
 const result = { ...pageData("result-data"), run: pageData("run-data") };
 result.explainer = explainer(pageData("explanation-base") || (result.run && `/api/cycles/${result.cycle.id}`));
 
-const panels = [heading, victimsPanel, candidatesPanel, whyPanels, nodesPanel, rejectedPanels, attemptsPanel];
+const panels = [
+  heading,
+  victimsPanel,
+  candidatesPanel,
+  whyPanels,
+  nodesPanel,
+  rejectedPanels,
+  attemptsPanel,
+  whatIfPanels,
+];
 const sideBySide = [timingsPanel, settingsPanel];
 
 const render = (panel) => panel(result);

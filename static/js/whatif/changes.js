@@ -1,0 +1,110 @@
+// The changes that a variant can make. Each has inputs, and knows how to write them into the API's variant.
+
+import { pluginLabel } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+
+const RELEASES = ["1.32", "1.33", "1.34", "1.35", "1.36"];
+
+/**
+ * `make(outline, value)` returns { inputs, write(variant) }. `value` is the variant's field of that name or, for a
+ * change to the cluster, one of its edits.
+ */
+export const CHANGES = {
+  configuration: { label: "Another configuration", make: configuration },
+  weights: { label: "Plugin weights", make: weights },
+  percentage_of_nodes_to_score: { label: "Share of nodes to score", make: percentage },
+  kubernetes_version: { label: "Kubernetes release", make: release },
+  drain: { label: "Drain nodes", make: drain, isEdit: true },
+  "lose-zone": { label: "Lose a zone", make: loseZone, isEdit: true },
+  "add-nodes": { label: "Add nodes", make: addNodes, isEdit: true },
+  scale: { label: "Scale a workload", make: scale, isEdit: true },
+};
+
+/** What the inputs suggest. The form includes these once. */
+export function suggestions({ nodes, zones, workloads }) {
+  const lists = { nodes, zones, workloads: Object.keys(workloads), releases: RELEASES };
+  const option = (value) => el("option", { value });
+  return Object.entries(lists).map(([name, values]) => el("datalist", { id: `all-${name}` }, values.map(option)));
+}
+
+function textInput(label, suggested, value) {
+  const attributes = { list: `all-${suggested}`, value, required: true, autocomplete: "off", spellcheck: "false" };
+  return el("input.grow", { "aria-label": label, placeholder: label, ...attributes });
+}
+
+function numberInput(label, value, min, max) {
+  return el("input", { type: "number", "aria-label": label, value, min, max, required: true });
+}
+
+function configuration(_, value) {
+  const placeholder = "Paste a KubeSchedulerConfiguration, bare or in a ConfigMap, or choose its file";
+  const attributes = { "aria-label": "Configuration", rows: 7, required: true, spellcheck: "false", placeholder };
+  const text = el("textarea.code", attributes, value);
+  const file = el("input.slim", { type: "file", "aria-label": "Configuration file" });
+  file.addEventListener("change", () => {
+    const reader = new FileReader(); // unlike File.text(), it heeds a UTF-16 file's byte order mark
+    reader.onload = () => (text.value = reader.result);
+    if (file.files.length) reader.readAsText(file.files[0]);
+  });
+  function write(variant) {
+    variant.configuration = text.value;
+    variant.name ||= file.files[0]?.name.slice(0, 200);
+  }
+  return { inputs: [text, file], write };
+}
+
+function weights(outline, value) {
+  const fields = Object.entries({ ...outline.weights, ...value }).map(([name, weight]) => {
+    return [name, numberInput(`Weight of ${name}`, weight, 0, 2 ** 31 - 1)];
+  });
+  const labels = fields.map(([name, input]) => el("label", pluginLabel(name), input));
+  const changed = () => fields.filter(([name, input]) => input.valueAsNumber !== outline.weights[name]);
+  return {
+    inputs: [el("div.weight-fields", labels), el("span.muted.small", "0 leaves a plugin out of scoring.")],
+    write(variant) {
+      variant.weights = Object.fromEntries(changed().map(([name, input]) => [name, input.valueAsNumber]));
+    },
+  };
+}
+
+function percentage(_, value = 100) {
+  const input = numberInput("percentageOfNodesToScore", value, 0, 100);
+  return {
+    inputs: [input, el("span.muted", "percent; 0 is adaptive")],
+    write: (variant) => (variant.percentage_of_nodes_to_score = input.valueAsNumber),
+  };
+}
+
+function release(_, value) {
+  const input = textInput("Release, such as 1.35", "releases", value);
+  return { inputs: input, write: (variant) => (variant.kubernetes_version = input.value.trim()) };
+}
+
+function drain(_, { nodes = [] } = {}) {
+  const input = textInput("Nodes, separated by commas", "nodes", nodes.join(", "));
+  const named = () => input.value.split(/[\s,]+/).filter(Boolean);
+  return { inputs: input, write: ({ edits }) => edits.push({ edit: "drain", nodes: named() }) };
+}
+
+function loseZone(_, { zone } = {}) {
+  const input = textInput("Zone", "zones", zone);
+  return { inputs: input, write: ({ edits }) => edits.push({ edit: "lose-zone", zone: input.value.trim() }) };
+}
+
+function addNodes(_, { like, count = 1 } = {}) {
+  const [amount, model] = [numberInput("Nodes to add", count, 1, 10_000), textInput("Node to copy", "nodes", like)];
+  return {
+    inputs: [amount, "like", model],
+    write: ({ edits }) => edits.push({ edit: "add-nodes", like: model.value.trim(), count: amount.valueAsNumber }),
+  };
+}
+
+function scale(outline, { workload, replicas } = {}) {
+  const name = textInput("Workload, as namespace/name", "workloads", workload);
+  const amount = numberInput("Replicas", replicas, 0, 150_000);
+  name.addEventListener("input", () => (amount.placeholder = `now ${outline.workloads[name.value] ?? "?"}`));
+  return {
+    inputs: [name, "to", amount],
+    write: ({ edits }) => edits.push({ edit: "scale", workload: name.value.trim(), replicas: amount.valueAsNumber }),
+  };
+}

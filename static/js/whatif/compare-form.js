@@ -1,0 +1,76 @@
+// The form that compares variants of a run, or tunes it.
+
+import { button, panel } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+import { askingForm, checkbox } from "./asking.js";
+import { suggestions } from "./changes.js";
+import { VariantForm } from "./variant-form.js";
+import { callOutText } from "./words.js";
+
+const TUNING =
+  "Tries a sweep of percentageOfNodesToScore, each score plugin left out and each scoring strategy, " +
+  "and recommends the cheapest that places these pods as well as today’s configuration.";
+
+/** `earlier` is a what-if whose question the form starts from, or null. */
+export function compareForm(run, outline, earlier) {
+  const variants = variantList(outline, earlier?.question.variants ?? []);
+  const options = replayOptions(run, outline, earlier);
+  function ask({ value: kind }) {
+    const body = kind === "tune" ? options.read() : { ...options.read(), variants: [{}, ...variants.read()] };
+    return [`/api/runs/${run.id}/${kind}`, body];
+  }
+  const comparing = panel(
+    { title: "Compare", note: "The same pods again, under each variant and as the run had them" },
+    variants.element,
+    el(
+      "div.row",
+      button("Add a variant", variants.add),
+      el("button.button.primary.push", { value: "compare" }, "Compare"),
+    ),
+  );
+  const tuneButton = el("button.button.primary.push", { value: "tune", formnovalidate: true }, "Tune");
+  const tuning = panel({ title: "Tune" }, el("p.muted", TUNING), el("div.row", tuneButton));
+  const side = el("div.stack", tuning, panel({ title: "For both" }, options.elements));
+  return askingForm("New what-if", ask, el("div.main-and-side", comparing, side), suggestions(outline));
+}
+
+function variantList(outline, earlier) {
+  const forms = new Set();
+  const element = el("div.stack");
+  function add(variant) {
+    function onRemove() {
+      forms.delete(form);
+      form.element.remove();
+      if (!forms.size) add({});
+    }
+    const form = new VariantForm(outline, variant, { onRemove });
+    forms.add(form);
+    element.append(form.element);
+  }
+  const changed = earlier.filter((variant) => Object.keys(variant).some((key) => key !== "name"));
+  (changed.length ? changed : [{}]).forEach(add);
+  return { element, add: () => add({}), read: () => [...forms].map((form) => form.read()) };
+}
+
+function replayOptions(run, { callers }, earlier) {
+  const { seeds = 3, afresh, from_number } = earlier?.question ?? {};
+  const seedCount = el("input", { type: "number", min: 1, max: 20, value: seeds, required: true });
+  const start = el("input", { type: "number", min: 1, value: from_number, placeholder: "earliest" });
+  const anew = checkbox("Place the running pods anew too", afresh);
+  const callOut = checkbox(callOutText(callers), earlier?.call_out);
+  const isSnapshot = run.mode === "pending" || run.mode === "review";
+  const elements = [
+    el("label.row", seedCount, "seeds, to tell an effect from the luck of ties"),
+    !isSnapshot && el("label.row", start, "cycle near which to start"),
+    anew.element,
+    callOut.element,
+    el("p.muted.small", "A what-if binds nothing and changes no history. No autoscaler is simulated."),
+  ];
+  const read = () => ({
+    seeds: seedCount.valueAsNumber,
+    from_number: start.valueAsNumber || null,
+    afresh: anew.input.checked,
+    call_out: callOut.input.checked,
+  });
+  return { elements, read };
+}

@@ -1,0 +1,8 @@
+// The what-ifs on a cycle's page.
+
+import { podPanel } from "./pod-panel.js";
+import { weightsPanel } from "./weights-panel.js";
+
+export function whatIfPanels(result) {
+  return [weightsPanel(result), podPanel(result)];
+}

@@ -1,0 +1,64 @@
+// The pods that one variant moved, and what moved them.
+
+import { pluginColor } from "../lib/colors.js";
+import { bar, panel, pluginLabel } from "../lib/components.js";
+import { el, fill } from "../lib/dom.js";
+import { count, number } from "../lib/format.js";
+import { chosen, dropdown, searchBox } from "../lib/inputs.js";
+import { table } from "../lib/table.js";
+import { getParam } from "../lib/url-state.js";
+
+// Any other cause is a plugin.
+const CAUSES = new Map([
+  ["displaced", "The change to the cluster"],
+  ["sampling", "Another sample of nodes"],
+  ["knock-on", "Earlier moves, or a tie"],
+]);
+
+export function movesPanel({ variants }) {
+  const moving = variants.map((variant, index) => [String(index), variant.name]).filter(([key]) => variants[key].moved);
+  if (!moving.length) return null;
+  const body = el("div");
+  const show = () => fill(body, moves(variants[chosen("variant", moving)], variants[0]));
+  const actions = [
+    searchBox({ param: "q", label: "Find a pod, node or cause", onChange: show }),
+    moving.length > 1 && dropdown({ param: "variant", label: "Variant", options: moving, onChange: show }),
+  ];
+  show();
+  return panel({ id: "moves", title: "Pods that moved", note: "on the first seed", actions, flush: true }, body);
+}
+
+function moves(variant, baseline) {
+  const query = getParam("q").toLowerCase();
+  const matches = (move) => [...Object.values(move), CAUSES.get(move.cause)].join(" ").toLowerCase().includes(query);
+  const columns = [
+    { title: "Pod", cell: (move) => move.pod },
+    { title: baseline.name, cell: (move) => nodeOrPending(move.before) },
+    { title: variant.name, cell: (move) => nodeOrPending(move.after) },
+    { title: "Moved by", cell: (move) => causeLabel(move.cause) },
+  ];
+  const listed = table({ label: "Moves", columns, rows: variant.moves.filter(matches) });
+  const partial = `The first ${number(variant.moves.length)} of ${count(variant.moved, "move")} are listed.`;
+  return [
+    el("div.moves", causes(variant), listed),
+    variant.moved > variant.moves.length && el("p.panel-note", partial),
+  ];
+}
+
+function causes(variant) {
+  const color = (cause) => (CAUSES.has(cause) ? undefined : pluginColor(cause));
+  const columns = [
+    { title: "Moved by", cell: ([cause]) => causeLabel(cause) },
+    { title: "Pods", kind: "number", cell: ([, pods]) => number(pods) },
+    { title: "Share", unseen: true, cell: ([cause, pods]) => bar(pods / variant.moved, { color: color(cause) }) },
+  ];
+  return table({ label: "Causes", columns, rows: Object.entries(variant.causes) });
+}
+
+function causeLabel(cause) {
+  return CAUSES.get(cause) ?? pluginLabel(cause);
+}
+
+function nodeOrPending(node) {
+  return node ?? el("span.muted", "pending");
+}

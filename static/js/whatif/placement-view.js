@@ -1,0 +1,53 @@
+// Where an edited or new pod would have gone.
+
+import { nodesPanel } from "../cycle/nodes-panel.js";
+import { candidatesPanel, victimsPanel } from "../cycle/preemption-panel.js";
+import { rejectionsPanel } from "../cycle/rejections-panel.js";
+import { bullets, notice } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+import { count, list, number } from "../lib/format.js";
+import { askedPodPanel } from "./pod-panel.js";
+
+export function placementView(whatIf) {
+  const { result } = whatIf;
+  const { cycle, original } = result;
+  const evidence = cycle.feasible ? [nodesPanel, rejectionsPanel] : [rejectionsPanel, nodesPanel];
+  return {
+    answer: [el("strong", cycle.pod), verdict(result)],
+    lead: [
+      el("p", `In the original cycle, ${original.pod} ${whatHappened(original)}.`),
+      cycle.missing.length > 0 && notice("warn", bullets(cycle.missing)),
+      cycle.message && el("pre", cycle.message),
+    ],
+    notes: cycle.notes,
+    panels: [[victimsPanel, candidatesPanel, ...evidence].map((panel) => panel(result)), askedPodPanel(whatIf)],
+  };
+}
+
+function verdict({ cycle, scored }) {
+  switch (cycle.outcome) {
+    case "scheduled":
+      return [" would go to ", el("strong", cycle.node), standing(cycle, scored)];
+    case "preempting":
+      return [` would evict ${count(cycle.victims.length, "pod")} from `, el("strong", cycle.nominated), "."];
+    case "unschedulable":
+      return ` would fit on no node${cycle.rejected_by.length ? `: rejected by ${list(cycle.rejected_by)}` : ""}.`;
+    case "incomplete":
+      return " can’t be decided from this input.";
+    default:
+      return " would fail to be scheduled.";
+  }
+}
+
+function standing({ feasible, margin }, { nodes, totals }) {
+  if (feasible === 1) return ", the only node that fits.";
+  if (margin) return `, ${count(margin, "point")} ahead of ${nodes[1]}.`;
+  return `, or to any other of ${number(totals.lastIndexOf(totals[0]) + 1)} tied nodes.`;
+}
+
+function whatHappened({ node, nominated, observed, outcome }) {
+  if (observed?.node) return `ran on ${observed.node}`;
+  if (node) return `went to ${node}`;
+  if (outcome === "preempting") return `evicted pods from ${nominated}`;
+  return outcome === "unschedulable" ? "fitted on no node" : "got no verdict";
+}

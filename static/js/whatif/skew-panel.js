@@ -1,0 +1,32 @@
+// Zone skew by workload and variant.
+
+import { panel } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+import { NONE, number } from "../lib/format.js";
+import { table } from "../lib/table.js";
+
+const MEANING = "A workload’s pods in its fullest zone, less those in the emptiest. The 50 most skewed are listed.";
+
+export function skewPanel({ variants }) {
+  const highest = (workload) => Math.max(...variants.map(({ zone_skews }) => zone_skews[workload]?.[1] ?? 0));
+  const workloads = [...new Set(variants.flatMap(({ zone_skews }) => Object.keys(zone_skews)))];
+  if (!workloads.length) return null;
+  const scale = Math.max(...workloads.map(highest), 1);
+  const columns = variants.map(({ name, zone_skews }) => ({
+    title: el("span.variant-heading", name),
+    kind: "number score-cell",
+    cell: (workload) => shaded(zone_skews[workload], scale),
+  }));
+  const skews = table({
+    label: "Zone skew",
+    columns: [{ title: "Workload", cell: (workload) => workload }, ...columns],
+    rows: workloads.sort((a, b) => highest(b) - highest(a)),
+  });
+  return panel({ id: "skew", title: "Zone skew by workload", flush: true }, skews, el("p.panel-note", MEANING));
+}
+
+function shaded(range, scale) {
+  if (!range) return el("span.score.even", NONE);
+  const text = [...new Set(range)].map(number).join(" – ");
+  return el("span.score", { vars: { color: "var(--chart-p99)", share: range[0] / scale } }, text);
+}
