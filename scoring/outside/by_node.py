@@ -1,7 +1,7 @@
 """Values for some of the nodes, in the few bytes that a cycle can afford to store."""
 
 import zlib
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -12,39 +12,37 @@ from scoring.cluster.nodes import NodeTable
 
 
 class ByNode(msgspec.Struct, array_like=True):
-    """Nodes are numbered by name, so the values still apply after a what-if has changed a node's zone."""
+    """Nodes are numbered as they arrived, so the values still apply after a what-if has edited or added one."""
 
-    roster: int  # a checksum of all the names
+    node_count: int
+    checksum: int  # of those nodes' names
     present: bytes  # a bit a node
     dtype: str
     values: bytes  # a row for each node that is present
 
     @classmethod
     def of(cls, table: NodeTable, nodes: Indices, values: NDArray[Any]) -> "ByNode":
-        roster, ranks = table.cached(_numbering)
+        numbers = table.cached(_arrival_numbers)[nodes]
         present = np.zeros(table.size, np.bool_)
-        present[ranks[nodes]] = True
-        return cls(roster, np.packbits(present).tobytes(), values.dtype.str, values[ranks[nodes].argsort()].tobytes())
+        present[numbers] = True
+        checksum, rows = table.cached(_checksum, table.size), values[numbers.argsort()]
+        return cls(table.size, checksum, np.packbits(present).tobytes(), values.dtype.str, rows.tobytes())
 
     def over(self, table: NodeTable, nodes: Indices) -> tuple[Mask, NDArray[Any]]:
         """Which of the nodes are known, and a row for each: zeros if it is not."""
-        roster, ranks = table.cached(_numbering)
-        present = np.unpackbits(np.frombuffer(self.present, np.uint8)).view(np.bool_)
+        bits = np.frombuffer(self.present, np.uint8)
+        present = np.unpackbits(bits, count=max(table.size, self.node_count)).view(np.bool_)
         stored = np.frombuffer(self.values, self.dtype).reshape(np.count_nonzero(present), -1)
+        numbers = table.cached(_arrival_numbers)[nodes]
+        known = present[numbers] & (table.cached(_checksum, self.node_count) == self.checksum)
         rows = np.zeros((len(nodes), stored.shape[1]), self.dtype)
-        if roster != self.roster:
-            return np.zeros(len(nodes), np.bool_), rows
-        known = present[ranks[nodes]]
-        rows[known] = stored[present.cumsum()[ranks[nodes[known]]] - 1]
+        rows[known] = stored[present.cumsum()[numbers[known]] - 1]
         return known, rows
 
 
-class _Numbering(NamedTuple):
-    checksum: int
-    ranks: Indices
+def _arrival_numbers(table: NodeTable) -> Indices:
+    return np.array([table.index[node.metadata.name] for node in table.by_arrival], np.intp).argsort()
 
 
-def _numbering(table: NodeTable) -> _Numbering:
-    names = sorted(table.names)
-    ranks = np.array([table.index[name] for name in names], np.intp).argsort()
-    return _Numbering(zlib.crc32("\n".join(names).encode()), ranks)
+def _checksum(table: NodeTable, count: int) -> int:
+    return zlib.crc32("\n".join(node.metadata.name for node in table.by_arrival[:count]).encode())

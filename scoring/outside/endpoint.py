@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 import msgspec
 
-_USER_INFO = re.compile(r"^([^/]*//)?(.*)@", re.S)
+_USER_INFO = re.compile(r"^([^/]*//)?([^/]*)@")
 # No query, escape or parameter, so that the server reads a path just as we do when we compare it with a prefix.
 _ADDRESS = re.compile(r"https?://(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?(?:/[\w.~:+=/-]*)?", re.A | re.I)
 

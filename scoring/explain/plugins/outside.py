@@ -26,8 +26,8 @@ class Extension(Explainer):
         is_first = self.plugin is self.attempt.profile.extenders[0]  # so that it is said once
         if self.attempt.bare_nodes and self.attempt.raw_scores and is_first:
             yield (
-                "An extender's filter sent whole nodes back, so kube-scheduler scored them as if they had no pods "
-                "or images. An extender that is nodeCacheCapable and replies with names avoids that."
+                "An extender's filter sent whole nodes back, and kube-scheduler then scores them as if they had "
+                "no pods or images. An extender that is nodeCacheCapable and replies with names avoids that."
             )
 
     def dead_end(self, node: int) -> str:

@@ -7,6 +7,7 @@ from scoring.cluster.nodes import NodeTable
 from scoring.objects.node import ZONE
 from scoring.outside import duration
 from scoring.outside.by_node import ByNode
+from scoring.outside.secrets import without_secrets
 from tests.support.objects import node, typed
 
 NAMES = [f"n{number}" for number in range(11)]
@@ -22,8 +23,8 @@ def table(names, zones):
     st.dictionaries(st.sampled_from(NAMES), st.integers(-(2**63), 2**63 - 1), min_size=1),
     st.text("abc", min_size=11, max_size=11),
 )
-def test_values_follow_their_nodes_when_the_order_changes(values, zones):
-    before, after = table(NAMES, "a" * 11), table(NAMES, zones)
+def test_values_follow_their_nodes_when_zones_change_and_nodes_are_added(values, zones):
+    before, after = table(NAMES, "a" * 11), table([*NAMES, *"abcdefg"], zones + "a" * 7)
     stored = ByNode.of(
         before, np.array([before.index[name] for name in values]), np.array([*values.values()], np.int64)
     )
@@ -36,6 +37,11 @@ def test_values_follow_their_nodes_when_the_order_changes(values, zones):
 def test_values_are_unknown_among_other_nodes():
     stored = ByNode.of(table("ab", "zz"), np.arange(2), np.array([1, 2]))
     assert not stored.over(table("ac", "zz"), np.arange(2))[0].any()
+
+
+def test_only_secrets_are_cut_out_of_a_configuration():
+    given = [{"url": "https://me:p@ss@a.example/x", "password": "p"}, {"url": "https://a.example/x@1", "user": "me"}]
+    assert without_secrets(given) == [{"url": "https://a.example/x"}, given[1]]
 
 
 @pytest.mark.parametrize(("text", "seconds"), [("0", 0), ("1m30s", 90), ("250ms", 0.25), ("1.5h", 5400), (".5s", 0.5)])
