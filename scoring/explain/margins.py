@@ -39,7 +39,8 @@ class Margins:
 
     def columns(self) -> list[Column]:
         rows = zip(self.nodes.plugins, self.nodes.weights, self.weighted, strict=True)
-        return [Column(plugin, weight, bool(row.min() == row.max())) for plugin, weight, row in rows if len(row)]
+        is_whole = len(self.names) >= self.cycle.feasible  # a log may have only the best few
+        return [Column(plugin, weight, is_whole and not np.ptp(row)) for plugin, weight, row in rows if len(row)]
 
     def bar(self, position: int) -> Bar:
         return Bar(self.names[position], int(self.totals[position]), self.weighted[:, position].tolist())

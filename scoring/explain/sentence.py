@@ -52,8 +52,13 @@ def _confinement(scene: Scene) -> str:
 
 
 def _refusal(found: Explanation) -> str:
+    if found.has_cluster and not found.node_count:
+        return "The cluster has no nodes."
     if not found.funnel:
-        return "The cluster has no nodes." if found.has_cluster and not found.node_count else found.message or ""
+        return (
+            "The log has only kube-scheduler's own summary. "
+            "For the culprit and a fix, run `schedscope explain` on a snapshot of the cluster."
+        )
     reasons = [f"{len(reason.nodes):,} {reason.text}" for stage in found.funnel for reason in stage.reasons]
     return f"{words.listed(reasons)}."
 

@@ -13,7 +13,8 @@ const MOST_SUGGESTIONS = 50;
 const MOST_FLIPS = 3;
 
 export function comparePanel(result, found) {
-  const names = [...result.scored.nodes, ...result.rejected.flatMap((group) => group.nodes), ...result.unsampled];
+  const unsampled = found.has_cluster ? result.unsampled : [];
+  const names = [...result.scored.nodes, ...result.rejected.flatMap((group) => group.nodes), ...unsampled];
   if (!names.length) return null;
   const body = el("div.stack");
   const { input, suggestions } = nodePicker(names);

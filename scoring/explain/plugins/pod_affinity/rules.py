@@ -31,7 +31,7 @@ class Rules(Explainer):
                 f"The pod's anti-affinity avoids {words.query(term.query)}, "
                 f"and {self.place(node, term)} has {_located(pods)}."
             )
-        for term, pods in self.near(node, self._repelling).items():
+        for term, pods in self.near(node, self._one_sided).items():
             yield f"The anti-affinity of {_located(pods)} keeps {self._because(term)} out of {self.place(node, term)}."
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
@@ -40,7 +40,7 @@ class Rules(Explainer):
             noun = words.domain_noun(term.topology_key)
             text = f"The pod's own anti-affinity forbids sharing a {noun} with {words.query(term.query)}"
             found.append((self._covered(term, pods), Finding(f"{text}: {_located(pods)}.", self._hints(pods))))
-        for term, pods in self._repelling.items():
+        for term, pods in self._one_sided.items():
             text = (
                 f"Running pods keep this one away: the required anti-affinity of {_located(pods)} forbids "
                 f"{self._because(term)} in the same {words.domain_noun(term.topology_key)}."
@@ -126,6 +126,11 @@ class Rules(Explainer):
     def _repelling(self) -> Holders:
         is_repelled = self.filter_state is not None and self.filter_state.repelled is not None
         return self.holders(lambda terms: terms.anti_affinity) if is_repelled else {}
+
+    @cached_property
+    def _one_sided(self) -> Holders:
+        """Replicas share one rule, which needs telling only once."""
+        return {term: pods for term, pods in self._repelling.items() if not {*pods} <= {*self._avoided.get(term, ())}}
 
     def _covered(self, term: Term, pods: list[PodInfo]) -> Mask:
         column = self.table.column(term.topology_key)

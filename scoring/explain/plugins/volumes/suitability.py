@@ -78,7 +78,8 @@ def whereabouts(scene: "Scene", volume: PersistentVolume) -> str:
     if not nodes.any():
         return f"but it needs a node with {words.node_selector(required)}, and there is none."
     explainer = scene.explainer("VolumeBinding")
-    return f"but only {explainer.named(nodes)} can reach it. {scene.obstacles(nodes, besides=explainer.name)}".rstrip()
+    where = f"nodes with {words.node_selector(required)}" if nodes.sum() > 1 else explainer.named(nodes)
+    return f"but only {where} can reach it. {scene.obstacles(nodes, besides=explainer.name)}".rstrip()
 
 
 def adaptations(volume: PersistentVolume, claim: PersistentVolumeClaim) -> Iterator[Remedy]:
