@@ -32,8 +32,20 @@ api = NinjaAPI(
     renderer=_Renderer(),
     docs_url=None,  # the page would load its scripts from a CDN
 )
-for _subject in ("runs", "history", "latency", "controls", "explanations", "whatifs"):
+for _subject in (
+    "runs",
+    "history",
+    "latency",
+    "scraping",
+    "controls",
+    "explanations",
+    "retention",
+    "transfer",
+    "whatifs",
+):
     api.add_router("", f"dashboard.{_subject}.api.router", tags=[_subject])
+for _module in ("accounts.managing", "sharing.api", "audit.api"):
+    api.add_router("", f"dashboard.{_module}.router", tags=["access"])
 
 
 def _error(request: HttpRequest, status: int, detail: str) -> HttpResponse:

@@ -40,12 +40,18 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "js_lib_tabulator",
     "dashboard.accounts",
+    "dashboard.audit",
     "dashboard.controls",
+    "dashboard.demo",
     "dashboard.explanations",
     "dashboard.history",
     "dashboard.latency",
+    "dashboard.metrics",
     "dashboard.pages",
+    "dashboard.retention",
     "dashboard.runs",
+    "dashboard.scraping",
+    "dashboard.sharing",
     "dashboard.whatifs",
 ]
 MIDDLEWARE = [
@@ -95,7 +101,12 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
 SESSION_COOKIE_NAME = "schedscope_session"
-SILENCED_SYSTEM_CHECKS = ["security.W003"]  # it looks for CsrfViewMiddleware by name, and ours is a subclass
+SILENCED_SYSTEM_CHECKS = [
+    "security.W003",  # it looks for CsrfViewMiddleware by name, and ours is a subclass
+    "security.W005",  # HSTS for subdomains, and preloading, are for the domain's owner to decide
+    "security.W021",
+    "security.W008",  # the proxy redirects to HTTPS; scripts and probes beside the server use plain HTTP
+]
 
 PUBLIC_URL = environment.url("SCHEDSCOPE_URL", "https", "http").rstrip("/")
 _public = urlsplit(PUBLIC_URL)
@@ -107,6 +118,16 @@ if _public.hostname:
     ALLOWED_HOSTS.append(_public.hostname)
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SECURE_HSTS_SECONDS = 180 * 86400 if _public.scheme == "https" else 0
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+PROXY_NETWORKS = environment.networks("SCHEDSCOPE_PROXY_ADDRESSES")
+PROXY_USER_HEADER = os.environ.get("SCHEDSCOPE_PROXY_USER_HEADER", "").strip()
+PROXY_ROLE = os.environ.get("SCHEDSCOPE_PROXY_ROLE", "").strip().lower()
+if PROXY_USER_HEADER and not PROXY_NETWORKS:
+    raise ImproperlyConfigured("SCHEDSCOPE_PROXY_USER_HEADER needs SCHEDSCOPE_PROXY_ADDRESSES: the proxy's addresses.")
+if PROXY_ROLE not in ("", "viewer", "operator", "admin"):
+    raise ImproperlyConfigured("SCHEDSCOPE_PROXY_ROLE must be viewer, operator, admin or unset.")
 
 # Limits
 

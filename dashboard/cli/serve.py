@@ -14,6 +14,7 @@ from django.conf import settings
 import scoring
 from dashboard import outside, serving, startup
 from dashboard.cli import run_options
+from dashboard.scraping import targets
 
 
 @click.command()
@@ -38,6 +39,8 @@ def command(
         address = settings.PUBLIC_URL or f"http://{shown_host}:{port}"
         stack.enter_context(serving.sole_server(address))
         outside.access()  # wrong settings are refused now
+        if settings.EMBEDDED:
+            targets.plan()
         checkpoint = _first_checkpoint(run, files) if files else None
         gc.unfreeze()  # the cluster that was just read is garbage now, since workers load their own
         gc.collect()
@@ -86,7 +89,7 @@ def _start_runs(stack: ExitStack, checkpoint: bytes | None, name: str, demo: boo
     if demo or settings.EMBEDDED:  # in the scaled mode, another server may be showing one
         demo_run.discard()
     if demo:
-        stack.callback(lifecycle.delete, demo_run.start())
+        stack.callback(demo_run.end, demo_run.start())
     if checkpoint:
         lifecycle.start(checkpoint, name=name)
 

@@ -8,6 +8,7 @@ import click
 from django.db import Error, connection
 
 from dashboard import startup
+from dashboard.scraping import targets
 from dashboard.workers.queues import stopping
 
 logger = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ def command(concurrency: int, parent: int | None) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     startup.configure()
+    targets.plan()  # wrong settings are refused now
     from dashboard.workers import supervisor  # needs Django to be set up
 
     if parent:

@@ -1,33 +1,31 @@
-"""A run's latency over time, from at most a few hundred rows."""
+"""Percentiles and heat maps over time, as columns."""
 
-import math
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from ninja import Field, Schema
+from ninja import Field
 from typing_extensions import TypedDict
 
-from dashboard.history import ids, reading
-from dashboard.latency.histograms import BINS, Histograms, percentile
-from dashboard.latency.measuring import Measurements
-from dashboard.latency.models import RESOLUTIONS, Rollup
-from dashboard.runs.models import Run
+from dashboard.latency.histograms import BINS_PER_DOUBLING, EDGES, bin_of, spelt_out
+from dashboard.latency.timeline import Source, Timeline, Whose, Window
 from scoring.arrays import Ints
 
-Seconds = Annotated[float, Field(ge=0, le=1e12)]
+_PERCENTS = 50, 90, 99
+_SERIES_AT_ONCE = 32  # each is 2 KiB a point while it is being worked on
 
 
-class View(Schema):
+class View(Window):
     by: Literal["total", "plugin", "point", "profile"] = "total"
-    since: Seconds | None = None
-    until: Seconds | None = None
-    last: Seconds | None = Field(None, description="The seconds before the newest cycle, instead of `since`.")
-    points: int = Field(300, ge=10, le=1000)
+
+
+class HeatView(Window):
+    series: str = Field("total", max_length=500, description="`total`, `plugin:NAME`, `point:NAME` or `profile:NAME`.")
 
 
 class Overall(TypedDict):
     count: int
     p50: int | None
+    p90: int | None
     p99: int | None
     max: int | None
 
@@ -36,82 +34,75 @@ class Series(TypedDict):
     name: str
     count: list[int]
     p50: list[int | None]
+    p90: list[int | None]
     p99: list[int | None]
     max: list[int | None]
     overall: Overall
 
 
-class Chart(TypedDict):
+class Axis(TypedDict):
+    source: Whose
     resolution: float
     at: list[float]
     first: list[int]
     last: list[int]
+
+
+class Chart(Axis):
+    cycles: int
     series: list[Series]
 
 
-Points = list[tuple[float, Histograms]]
+class HeatMap(Axis):
+    edges: list[int]  # of the rows, so one more than there are rows
+    counts: list[list[int]]  # by point, then by row
+    max: list[int | None]
 
 
-def chart(run: Run, view: View) -> Chart:
-    resolution, points = _rollups(run, view)
-    if points:
-        first, last = min(each.first for _, each in points), max(each.last for _, each in points)
-        if last - first < view.points and first >= run.first_cycle:
-            resolution, points = 0, _single_cycles(run, first, last)
+def chart(source: Source, view: View) -> Chart:
+    timeline = source.timeline(view)
+    names = sorted(name for name in timeline.series if name.partition(":")[0] == view.by)
+    slices = [names[start : start + _SERIES_AT_ONCE] for start in range(0, len(names), _SERIES_AT_ONCE)]
     return {
-        "resolution": resolution / 1000,
-        "at": [at for at, _ in points],
-        "first": [each.first for _, each in points],
-        "last": [each.last for _, each in points],
-        "series": _series([each for _, each in points], view.by),
+        **_axis(source, timeline),
+        "cycles": sum(part.cycles for point in timeline.points for part in point),
+        "series": [series for some in slices for series in _series(timeline, some)],
     }
 
 
-def _rollups(run: Run, view: View) -> tuple[int, Points]:
-    """At the finest resolution that fits the number of points."""
-    finest = Rollup.objects.filter(run=run, resolution=RESOLUTIONS[0]).order_by("start").values_list("start", flat=True)
-    since, until = finest.first(), finest.last()
-    if since is None or until is None:
-        return 0, []
-    if view.until is not None:
-        until = min(until, int(view.until * 1000))
-    if view.last is not None:
-        since = max(since, until - int(view.last * 1000))
-    elif view.since is not None:
-        since = max(since, int(view.since * 1000))
-    needed = (until - since) / (view.points - 1)
-    stored = next((each for each in RESOLUTIONS if each >= needed), RESOLUTIONS[-1])
-    resolution = stored * max(1, math.ceil(needed / stored))
-    rows = Rollup.objects.filter(run=run, resolution=stored, start__gt=since - stored, start__lte=until)
-    stretches: dict[int, list[Histograms]] = {}
-    for start, data in rows.order_by("start").values_list("start", "data"):
-        stretches.setdefault(start - start % resolution, []).append(Histograms.unpack(data))
-    return resolution, [(start / 1000, Histograms.merged(parts)) for start, parts in stretches.items()]
+def heat_map(source: Source, view: HeatView) -> HeatMap:
+    timeline = source.timeline(view)
+    counts, maxima = timeline.of(view.series)
+    height = BINS_PER_DOUBLING // (1 if source.whose == "metrics" else 2)  # no finer than kube-scheduler's buckets
+    used = np.concatenate([np.flatnonzero(counts.any(axis=0)), bin_of(maxima[maxima >= 0])]) // height
+    lowest, highest = (used.min(), used.max() + 1) if used.size else (0, 0)
+    rows = counts[:, lowest * height : highest * height].reshape(len(counts), highest - lowest, height).sum(axis=2)
+    edges = EDGES[::height][lowest : highest + 1]
+    return {**_axis(source, timeline), "edges": edges.tolist(), "counts": rows.tolist(), "max": _with_nulls(maxima)}
 
 
-def _single_cycles(run: Run, first: int, last: int) -> Points:
-    """A small run is over in a few milliseconds, which any rollup would show as a single point."""
-    cycles = reading.load_cycles([ids.cycle_id(run.pk, number) for number in range(first, last + 1)])
-    measurements = Measurements(sorted(cycles.values(), key=lambda cycle: cycle.at))
-    return [(cycle.at, measurements.histograms(np.array([row]))) for row, cycle in enumerate(measurements.cycles)]
+def _axis(source: Source, timeline: Timeline) -> Axis:
+    return {
+        "source": source.whose,
+        "resolution": timeline.resolution,
+        "at": timeline.at,
+        "first": timeline.first,
+        "last": timeline.last,
+    }
 
 
-def _series(points: list[Histograms], by: str) -> list[Series]:
-    names = sorted({name for each in points for name in each.series if name.partition(":")[0] == by})
+def _series(timeline: Timeline, names: list[str]) -> list[Series]:
     # Points × series, with one more point that takes the sum.
-    counts = np.zeros((len(points) + 1, len(names), BINS), np.int64)
-    maxima = np.full(counts.shape[:2], -1)
-    for position, each in enumerate(points):
-        each.add_to(names, counts[position], maxima[position])
-    counts[-1], maxima[-1] = counts.sum(axis=0), maxima.max(axis=0)
-    figures = (percentile(counts, maxima, 50), percentile(counts, maxima, 99), maxima)
+    dense = spelt_out([*timeline.points, []], names)
+    dense.counts[-1], dense.maxima[-1] = dense.pooled()
+    figures, counts = (*dense.percentiles(*_PERCENTS), dense.maxima), dense.counts.sum(axis=-1)
     series: list[Series] = []
     for column, name in enumerate(names):
-        count = counts[:, column].sum(axis=1).tolist()
-        p50, p99, highest = (_with_nulls(each[:, column]) for each in figures)
-        overall: Overall = {"count": count.pop(), "p50": p50.pop(), "p99": p99.pop(), "max": highest.pop()}
-        label = name.removeprefix(f"{by}:")
-        series.append({"name": label, "count": count, "p50": p50, "p99": p99, "max": highest, "overall": overall})
+        count = counts[:, column].tolist()
+        p50, p90, p99, highest = (_with_nulls(each[:, column]) for each in figures)
+        overall = Overall(count=count.pop(), p50=p50.pop(), p90=p90.pop(), p99=p99.pop(), max=highest.pop())
+        label = name.split(":", 1)[-1]
+        series.append(Series(name=label, count=count, p50=p50, p90=p90, p99=p99, max=highest, overall=overall))
     return series
 
 

@@ -11,11 +11,11 @@ from dashboard.latency.models import RESOLUTIONS, Rollup
 from scoring.record.cycle import Cycle
 
 
-def add_to_rollups(run_id: int, cycles: Sequence[Cycle]) -> None:
+def add_to_rollups(run_id: int, cycles: Sequence[Cycle]) -> Measurements:
     """Call this in the transaction that stores the cycles, so that each is counted exactly once."""
     measurements = Measurements(cycles)
     if not measurements.cycles:
-        return
+        return measurements
     times = np.array([int(cycle.at * 1000) for cycle in measurements.cycles])
     added: dict[tuple[int, int], Histograms] = {}
     made: dict[bytes, Histograms] = {}  # several resolutions usually take the very same cycles
@@ -38,3 +38,4 @@ def add_to_rollups(run_id: int, cycles: Sequence[Cycle]) -> None:
         unique_fields=["run", "resolution", "start"],
         update_fields=["data"],
     )
+    return measurements

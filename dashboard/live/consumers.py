@@ -1,6 +1,7 @@
 """A viewer's socket. It only listens: changes go through the API."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,8 +12,10 @@ from django.db import Error
 from django.urls import path, re_path
 
 from dashboard.accounts import gates
+from dashboard.accounts.principals import Principal
 from dashboard.live import feeds
 from dashboard.live.snapshots import Snapshot
+from dashboard.metrics import streams
 
 SIGNED_OUT = 4401
 RUN_GONE = 4404
@@ -26,12 +29,14 @@ class Viewer(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         after = parse_qs(self.scope["query_string"].decode("latin-1")).get("after", ["0"])[0]
         is_cursor = after.isdecimal() and len(after) < 19
-        if not is_cursor or not gates.is_from_our_pages(self.scope) or await gates.identify(self.scope) is None:
+        principal = await gates.identify(self.scope) if is_cursor and gates.is_from_our_pages(self.scope) else None
+        if principal is None:
             await self.close()
             return
         await self.accept()
         run_id = self.scope["url_route"]["kwargs"].get("run_id")
-        self._tasks = [asyncio.create_task(self._stream(run_id, int(after))), asyncio.create_task(self._check_access())]
+        duties = [self._stream(run_id, int(after)), self._check_access(principal)]
+        self._tasks = [asyncio.create_task(duty) for duty in duties]
 
     async def disconnect(self, code: int) -> None:
         for task in self._tasks:
@@ -40,21 +45,24 @@ class Viewer(AsyncWebsocketConsumer):
     async def _stream(self, run_id: int | None, after: int) -> None:
         seen = Snapshot(cursor=after)
         # The server raises these for a send that races with the socket's closing.
-        with feeds.following(run_id) as feed, suppress(OSError, RuntimeError):
+        with feeds.following(run_id) as feed, streams.VIEWERS.track_inprogress(), suppress(OSError, RuntimeError):
             async for snapshot in feed.snapshots():
                 if snapshot.gone:
                     await self.close(RUN_GONE)
                     return
                 for message in snapshot.messages_since(seen):
                     await self.send(message)
+                if seen.states and snapshot.newest_at and snapshot.cursor > seen.cursor:
+                    streams.LAG.observe(max(time.time() - snapshot.newest_at, 0))
                 # After a reconnect, this process's feed may be a step behind what the viewer has had.
                 seen = Snapshot(snapshot.states, max(seen.cursor, snapshot.cursor))
 
-    async def _check_access(self) -> None:
+    async def _check_access(self, principal: Principal) -> None:
+        """A change of role closes the socket too, so that its page reloads with the right buttons."""
         while True:
             await asyncio.sleep(ACCESS_CHECK_SECONDS)
             with suppress(Error):  # without the database there is nothing to stream either
-                if await gates.identify(self.scope) is None:
+                if await gates.identify(self.scope) != principal:
                     break
         self._tasks[0].cancel()
         await self.close(SIGNED_OUT)

@@ -32,6 +32,7 @@ class Snapshot:
     cycles: dict[int, msgspec.Raw] = field(default_factory=dict)  # the most recent, by ascending number
     debug: dict[int, msgspec.Raw] = field(default_factory=dict)
     gone: bool = False
+    newest_at: float | None = None  # when the engine began the cycle at the cursor
 
     def messages_since(self, seen: "Snapshot") -> Iterator[str]:
         if fresh := [number for number in self.cycles if number > seen.cursor]:
@@ -65,6 +66,7 @@ def of_run(run_id: int, previous: Snapshot) -> Snapshot:
         run.cycles,
         _last(RECENT_CYCLES, previous.cycles | cycles),
         _last(_DEBUGGED_CYCLES, previous.debug | debug),
+        newest_at=records[max(records)].cycle.at if records and run.source != "log" else previous.newest_at,
     )
 
 

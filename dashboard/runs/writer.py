@@ -13,11 +13,13 @@ from dashboard.history.models import ChangeBatch
 from dashboard.history.writing import CycleBatch
 from dashboard.latency.writing import add_to_rollups
 from dashboard.live import wakeups
+from dashboard.metrics import totals
+from dashboard.runs.checkpoints import CHECKPOINT_CYCLES, Spacing
 from dashboard.runs.leases import Lease
 from dashboard.runs.models import Run
+from scoring.record import thinning
 
 BATCH_SECONDS = 0.2
-CHECKPOINT_CYCLES = 10_000  # replaying that many takes a few times as long as loading a checkpoint
 _BATCH_BYTES = 32 * 2**20
 _SUMMARY_BATCHES = 10  # a summary looks at every pod, so it is not worth making for each batch
 
@@ -30,23 +32,24 @@ class RunWriter:
     ) -> None:
         self.lease = lease
         self._scheduler = scheduler
-        self._checkpoint_cycles = checkpoint_cycles
         self._batch = CycleBatch(lease.run_id)
         self._batch_numbers = itertools.count(1)
         self._changes: list[bytes] = []
         self._last_number, outcomes = Run.objects.values_list("cycles", "outcomes").get(pk=lease.run_id)
         self._outcomes = Counter[str](outcomes)
-        self._last_checkpoint = rebuilding.last_checkpoint(lease.run_id)
+        self._cache = Counter[str]()  # as far as /metrics has counted it
+        endless = scheduler is not None and scheduler.mode in Run.ENDLESS_MODES
+        self._spacing = Spacing(lease.run_id, checkpoint_cycles, endless=endless)
         self._due_at = time.monotonic() + BATCH_SECONDS
         if scheduler:
             facts = {"release": scheduler.release.name, "mode": scheduler.mode, "profiles": list(scheduler.profiles)}
             lease.update(**facts, **_progress(scheduler), summary=scheduler.summary())
-            if self._last_checkpoint is None:
+            if not self._spacing.has_checkpoint:
                 self.flush(checkpoint=True, summary=False)
 
     def add(self, record: scoring.Record) -> bool:
         """True if that completed a batch, which is now stored."""
-        self._batch.add(record)
+        self._batch.add(thinning.for_storage(record))
         if self._batch.size < _BATCH_BYTES and time.monotonic() < self._due_at:
             return False
         self.flush(summary=next(self._batch_numbers) % _SUMMARY_BATCHES == 0)
@@ -59,24 +62,30 @@ class RunWriter:
         progress, state = {}, None
         if scheduler:
             progress = _progress(scheduler) | ({"summary": scheduler.summary()} if summary else {})
-            self._changes.append(scheduler.take_changes())
-            if checkpoint or last_number - (self._last_checkpoint or 0) >= self._checkpoint_cycles:
+            if self._spacing.has_checkpoint:
+                self._changes.append(scheduler.take_changes())
+                self._spacing.count(self._changes[-1], self._batch.size)
+            if checkpoint or self._spacing.is_due(last_number):
                 state = scheduler.checkpoint()
+        cache = Counter[str](progress.get("cache"))
 
         with transaction.atomic():
             self.lease.update(cycles=last_number, outcomes=outcomes, attempts=0, error="", **progress)
             self._batch.insert()
-            add_to_rollups(run_id, cycles)
+            measurements = add_to_rollups(run_id, cycles)
             for changes in self._changes:
                 ChangeBatch.objects.create(run_id=run_id, after_cycle=self._last_number, data=changes)
             if state:
                 rebuilding.save_checkpoint(run_id, last_number, state)
+            if scheduler:
+                totals.add(measurements, cache - self._cache)
 
+        self._cache = cache
         self._batch.clear()
         self._changes.clear()
         self._last_number, self._outcomes = last_number, outcomes
         if state:
-            self._last_checkpoint = last_number
+            self._spacing.taken(last_number, state)
         wakeups.announce(run_id)
         self._due_at = time.monotonic() + BATCH_SECONDS
 
@@ -84,7 +93,7 @@ class RunWriter:
 def _progress(scheduler: scoring.Scheduler) -> dict[str, Any]:
     return {
         "notes": scheduler.notes,
-        "remaining": None if scheduler.mode == "continuous" else scheduler.remaining(),
+        "remaining": None if scheduler.mode in Run.ENDLESS_MODES else scheduler.remaining(),
         "queue": scheduler.queue_depths(),
         "cache": scheduler.cache_counters(),
     }

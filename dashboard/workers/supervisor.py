@@ -12,7 +12,9 @@ from multiprocessing.process import BaseProcess
 from celery.worker import state
 from django.db import connection
 
+from dashboard.retention import sweeping
 from dashboard.runs import reaper
+from dashboard.scraping import scraper
 from dashboard.workers.celery import app
 from dashboard.workers.queues import Queue, stopping
 
@@ -78,6 +80,8 @@ def _work(queue: Queue, parent: int) -> None:
     threading.Thread(target=_exit_when_stopped, name="exit", daemon=True).start()
     if queue == Queue.SHORT:
         threading.Thread(target=reaper.reap_until_stopped, name="reaper", daemon=True).start()
+        threading.Thread(target=sweeping.sweep_until, args=[stopping], name="sweeper", daemon=True).start()
+        scraper.start()
     threaded = queue == Queue.ENDLESS
     app.WorkController(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",

@@ -22,9 +22,11 @@ export class Chart {
   #cover = loadingState();
   #figure = null;
   #onClick;
+  #onZoom;
 
-  /** `onClick` is given the Plotly point that was clicked. */
-  constructor(label, { onClick } = {}) {
+  /** `onClick` is given the Plotly point that was clicked, and `onZoom` the x range dragged, or null to reset. */
+  constructor(label, { onClick, onZoom } = {}) {
+    this.#onZoom = onZoom;
     this.#onClick = onClick;
     this.element = el("div.chart", { role: "figure", "aria-label": label }, this.#plot, this.#cover);
     addEventListener("themechange", () => this.#figure && this.draw(this.#figure));
@@ -38,8 +40,12 @@ export class Chart {
     const { traces, layout } = figure();
     this.#cover.remove();
     await Plotly.react(this.#plot, traces, themed(layout), CONFIG);
-    this.#plot.removeAllListeners("plotly_click");
+    for (const event of ["click", "doubleclick", "relayout"]) this.#plot.removeAllListeners(`plotly_${event}`);
     this.#plot.on("plotly_click", ({ points }) => this.#onClick?.(points[0]));
+    this.#plot.on("plotly_doubleclick", () => this.#onZoom?.(null));
+    this.#plot.on("plotly_relayout", ({ "xaxis.range[0]": from, "xaxis.range[1]": to }) => {
+      if (from !== undefined && to !== undefined) this.#onZoom?.([from, to]);
+    });
   }
 
   /** Shows an empty, loading or error state in place of the chart. */

@@ -1,0 +1,71 @@
+"""Spikes in words."""
+
+from datetime import UTC, datetime, timedelta
+
+from dashboard.latency import stalls
+from dashboard.latency.spikes import Spike, Spikes, Usual
+from dashboard.latency.timeline import Whose
+from scoring.wording import counted, some_of
+
+_UNITS = (("min", 60e9), ("s", 1e9), ("ms", 1e6), ("µs", 1e3))
+_ELSEWHERE = {
+    "engine": "outside any plugin, in schedscope itself or a pause of its worker",
+    "log": "outside the steps that the log times",
+    "metrics": "outside the extension points, where kube-scheduler calls extenders without timing them",
+}
+_NO_PLUGIN = {
+    "engine": "No plugin timings were kept; lower the slow-cycle threshold to see which plugin.",
+    "log": "A log doesn’t time plugins.",
+    "metrics": "kube-scheduler times plugins in only 10% of attempts, and that sample can’t tell which plugin.",
+}
+
+
+def add_sentences(spikes: Spikes, whose: Whose, utc_offset: int | None) -> Spikes:
+    noun, usual = "attempt" if whose == "metrics" else "cycle", spikes["usual"]
+    if usual is None:
+        spikes["sentence"] = f"No {noun} was timed in this period."
+        return spikes
+    for spike in spikes["items"]:
+        what = _what(spike, usual, noun, _when(spike, utc_offset))
+        spike["sentence"] = f"{what}; {_why(spike, whose)}"
+    calm = f"No spikes in {counted(spikes['cycles'], noun)}; the usual p99 is {duration(usual['p99'])}."
+    spikes["sentence"] = spikes["items"][0]["sentence"] if spikes["items"] else calm
+    return spikes
+
+
+def duration(nanoseconds: int) -> str:
+    unit, size = next(((unit, size) for unit, size in _UNITS if nanoseconds >= size * 0.9995), ("ns", 1))
+    return f"{float(f'{nanoseconds / size:.3g}'):g} {unit}"
+
+
+def _what(spike: Spike, usual: Usual, noun: str, when: str) -> str:
+    if spike["p99"] is not None:
+        return f"p99 rose from {duration(usual['p99'])} to {duration(spike['p99'])} {when}"
+    took = f"{'up to ' * (spike['count'] > 1)}{duration(spike['max'])}"
+    return f"{counted(spike['count'], noun)} took {took} {when}, against a usual {duration(usual['p50'])}"
+
+
+def _when(spike: Spike, utc_offset: int | None) -> str:
+    shift, zone = timedelta(minutes=utc_offset or 0), " UTC" * (utc_offset is None)
+    since, until, now = (
+        moment + shift
+        for moment in (*(datetime.fromtimestamp(at, UTC) for at in (spike["since"], spike["until"])), datetime.now(UTC))
+    )
+    first, last = (
+        f"{moment:%H:%M}" + f" on {moment.day} {moment:%b}" * (since.date() != now.date()) for moment in (since, until)
+    )
+    return f"at {first}{zone}" if first == last or spike["kind"] == "rise" else f"between {first} and {last}{zone}"
+
+
+def _why(spike: Spike, whose: Whose) -> str:
+    kind, _, name = spike["culprit"].partition(":")
+    share = f"{'about ' * (whose == 'metrics')}{spike['share']:.0%} of the rise is"
+    if kind == stalls.UNKNOWN:
+        return "the timings don’t show where the time went."
+    if kind == stalls.ELSEWHERE:
+        return f"{share} {_ELSEWHERE[whose]}."
+    if kind == "plugin":
+        return f"{share} {name}."
+    if spike["suspects"]:
+        return f"{share} {name}, where the 10% sample of plugin timings points to {some_of(spike['suspects'])}."
+    return f"{share} {name}. {_NO_PLUGIN[whose]}"

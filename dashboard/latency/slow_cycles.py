@@ -1,0 +1,66 @@
+"""The cycles behind a spike, each with its timings."""
+
+from typing import Any
+
+import msgspec
+from ninja import Field
+from typing_extensions import TypedDict
+
+from dashboard.history import reading
+from dashboard.history.search import Search
+from dashboard.latency import stalls
+from dashboard.latency.timeline import Seconds
+from dashboard.paging import Natural, Paging
+from dashboard.runs.models import Run
+
+_MOST_EXAMINED = 500  # for one page. The culprit is in a cycle's block, where no index reaches
+
+
+class SlowCycleQuery(Paging):
+    since: Seconds | None = None
+    until: Seconds | None = None
+    min_duration: Natural = stalls.SHORTEST
+    culprit: str = Field("", description="As a spike names it.")
+
+
+class SlowCycle(TypedDict):
+    id: int
+    number: int
+    at: float
+    pod: str
+    source: str
+    culprit: str
+    blamed: int
+    timings: dict[str, Any]
+
+
+class SlowCycles(TypedDict):
+    items: list[SlowCycle]
+    next: str | None
+
+
+def slowest(run: Run, query: SlowCycleQuery) -> SlowCycles:
+    limits = query.model_dump(exclude={"culprit", "limit"})
+    cycle_ids, cursor = Search(run=run.pk, sort="slowest", limit=_MOST_EXAMINED, **limits).page()
+    items: list[SlowCycle] = []
+    for key, cycle in reading.load_cycles(cycle_ids).items():
+        if cycle.timings is None:
+            continue
+        culprit, blamed = stalls.blame(cycle.timings)
+        if query.culprit not in ("", culprit):
+            continue
+        if len(items) == query.limit:
+            return {"items": items, "next": str(items[-1]["id"])}
+        items.append(
+            SlowCycle(
+                id=key,
+                number=cycle.number,
+                at=cycle.at,
+                pod=cycle.pod,
+                source=cycle.source,
+                culprit=culprit,
+                blamed=blamed,
+                timings=msgspec.structs.asdict(cycle.timings),
+            )
+        )
+    return {"items": items, "next": cursor}

@@ -1,0 +1,53 @@
+from django.db import models
+
+from dashboard.latency.models import BaseRollup
+from dashboard.latency.timeline import Source
+from dashboard.scraping.exposition import Reading
+from scoring import packing
+
+RESOLUTIONS = (1000, 60_000, 600_000, 3_600_000, 43_200_000)
+
+
+class Scheduler(models.Model):
+    """A real scheduler that a worker's settings name, or once named."""
+
+    name = models.TextField(unique=True)  # its address, or its context
+    seconds = models.IntegerField()  # between scrapes
+    turn = models.BigIntegerField(default=0)  # the start of the last interval that a worker has claimed
+    scraped_at = models.FloatField(null=True)
+    error = models.TextField(blank=True)  # of the last try
+    packed_readings = models.BinaryField(default=b"")
+    attempts = models.BigIntegerField(default=0)  # charted, ever
+    earlier_attempts = models.BigIntegerField(default=0)  # made before their process was first scraped
+    resets = models.IntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def readings(self) -> list[Reading]:
+        """The last of each recent process, newest first."""
+        return packing.unpack(bytes(self.packed_readings), list[Reading]) if self.packed_readings else []
+
+    @property
+    def prices(self) -> dict[str, float]:
+        return next(filter(None, map(Reading.prices, self.readings)), {})
+
+    @property
+    def source(self) -> Source:
+        return Source(ScrapedRollup.objects.filter(scheduler=self), RESOLUTIONS, self.seconds * 1000, "metrics")
+
+
+class ScrapedRollup(BaseRollup):
+    scheduler = models.ForeignKey(Scheduler, models.CASCADE, db_index=False)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["scheduler", "resolution", "start"], name="one_scraped_rollup"),)
+
+
+def scraped_prices(scheduler_id: int | None = None) -> dict[str, float]:
+    """See `Reading.prices`. Without an id, those of the most recently scraped scheduler that has any."""
+    schedulers = Scheduler.objects.exclude(scraped_at=None).order_by("-scraped_at")
+    if scheduler_id is not None:
+        schedulers = schedulers.filter(pk=scheduler_id)
+    return next(filter(None, (scheduler.prices for scheduler in schedulers)), {})
