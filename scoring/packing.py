@@ -9,6 +9,8 @@ import zstandard
 T = TypeVar("T")
 
 _VERSION = b"\x01"
+_HEADER_BYTES = 1 + 18  # ours, and the longest that zstd writes
+_BEST_RATIO = 2**15  # zstd spends at least 4 bytes on each block of 128 KiB
 
 
 class DamagedDataError(ValueError):
@@ -30,10 +32,22 @@ def pack(value: object) -> bytes:
     return _VERSION + _codecs.compressor.compress(msgspec.msgpack.encode(value))
 
 
-def unpack(data: bytes, kind: type[T]) -> T:
+def unpacked_size(data: bytes) -> int:
+    """As the header states it, which is the memory that `unpack` starts by asking for."""
     if data[:1] != _VERSION:
         raise DamagedDataError("the data was written by a later release of schedscope, or not by schedscope")
     try:
+        size = zstandard.get_frame_parameters(data[1:_HEADER_BYTES]).content_size
+    except zstandard.ZstdError as error:
+        raise DamagedDataError(str(error)) from error
+    if size > len(data) * _BEST_RATIO:
+        raise DamagedDataError("the data's header states an impossible size")
+    return size
+
+
+def unpack(data: bytes, kind: type[T]) -> T:
+    unpacked_size(data)
+    try:
         return msgspec.msgpack.decode(_codecs.decompressor.decompress(data[1:]), type=kind)
-    except (zstandard.ZstdError, msgspec.DecodeError) as error:
+    except (zstandard.ZstdError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise DamagedDataError(str(error)) from error

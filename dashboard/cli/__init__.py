@@ -13,9 +13,15 @@ _MODULES = {
     "schedule": "schedule",
     "explain": "explain",
     "import": "import_logs",
+    "history": "history",
     "compare": "compare",
     "tune": "tune",
     "capacity": "capacity",
+    "runs": "runs",
+    "export": "export",
+    "load": "load",
+    "pin": "pin",
+    "storage": "storage",
 }
 
 

@@ -4,7 +4,7 @@ import contextlib
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import click
@@ -28,6 +28,12 @@ def tell(message: str) -> None:
 def tell_notes(notes: Iterable[str]) -> None:
     for note in notes:
         click.secho(printable(f"Note: {note}"), err=True, dim=True)
+
+
+def print_table(lines: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        click.echo(printable("  ".join(map(str.ljust, line, widths)).rstrip()))
 
 
 def with_progress(items: Iterable[T], remaining: Callable[[], int]) -> Iterator[T]:

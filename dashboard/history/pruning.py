@@ -1,40 +1,40 @@
 """Deletes history a little at a time, so that other writers never wait long."""
 
+from typing import Any
+
 from django.db import transaction
+from django.db.models import QuerySet
 
-from dashboard.history import ids
+from dashboard.history import ids, spans
 from dashboard.history.models import Block, ChangeBatch, Checkpoint, CycleRow, StoredRoster
-from dashboard.runs.leases import Lease
+from dashboard.latency.models import Rollup
 
-_CYCLES_AT_ONCE = 5000
+AT_ONCE = 1000  # rows
+_CHECKPOINTS_AT_ONCE = 10
 
 
 def delete_cycles(first_id: int, last_id: int) -> None:
     with transaction.atomic():
         for model in (CycleRow, Block):
             model.objects.filter(pk__range=(first_id, last_id)).delete()
+        spans.drop_empty(first_id, last_id)
+
+
+def delete_batch(rows: QuerySet[Any], most: int = AT_ONCE) -> bool:
+    """False if there were none."""
+    if keys := list(rows.values_list("pk", flat=True)[:most]):
+        rows.model.objects.filter(pk__in=keys).delete()
+    return bool(keys)
 
 
 def delete_some(run_id: int) -> bool:
-    """Delete a run's oldest cycles. False once there is nothing left that deleting the run wouldn't take along."""
-    if (first_id := CycleRow.objects.filter(ids.in_run(run_id)).values_list("pk", flat=True).first()) is None:
-        StoredRoster.objects.filter(ids.in_run(run_id)).delete()
-        return False
-    delete_cycles(first_id, first_id + _CYCLES_AT_ONCE - 1)
-    return True
-
-
-def forget_before(lease: Lease, number: int) -> None:
-    """Drop cycles up to the last checkpoint before `number`, so that each one that remains can still be rebuilt."""
-    checkpoints = Checkpoint.objects.filter(run=lease.run_id).defer("data").order_by("after_cycle", "pk")
-    oldest = checkpoints.filter(after_cycle__lt=number).last()
-    if oldest is None or oldest == checkpoints.first():
-        return
-    with transaction.atomic():
-        lease.update(first_cycle=oldest.after_cycle + 1)
-        last_id = ids.cycle_id(lease.run_id, oldest.after_cycle)
-        if roster := Block.objects.filter(pk=last_id).values_list("roster", flat=True).first():
-            StoredRoster.objects.filter(ids.in_run(lease.run_id), pk__lt=roster).delete()
-        delete_cycles(ids.cycle_id(lease.run_id, 0), last_id)
-        ChangeBatch.objects.filter(run=lease.run_id, pk__lte=oldest.after_batch).delete()
-        checkpoints.filter(pk__lt=oldest.pk).delete()
+    """Delete a batch of a run's rows. False once so little is left that it can go with the run itself."""
+    if (first_id := CycleRow.objects.filter(ids.in_run(run_id)).values_list("pk", flat=True).first()) is not None:
+        delete_cycles(first_id, first_id + AT_ONCE - 1)
+        return True
+    return (
+        delete_batch(StoredRoster.objects.filter(ids.in_run(run_id)))
+        or delete_batch(Checkpoint.objects.filter(run=run_id), _CHECKPOINTS_AT_ONCE)
+        or delete_batch(ChangeBatch.objects.filter(run=run_id))
+        or delete_batch(Rollup.objects.filter(run=run_id))
+    )

@@ -4,7 +4,7 @@ import scoring
 from dashboard.history.models import ChangeBatch, Checkpoint
 
 
-class NoClusterError(LookupError):
+class NoClusterError(scoring.InputError):
     """The run kept no cluster for that cycle, as with one imported from a log."""
 
 
@@ -15,20 +15,28 @@ def save_checkpoint(run_id: int, after_cycle: int, data: bytes) -> None:
     Checkpoint.objects.create(run_id=run_id, after_cycle=after_cycle, after_batch=after_batch, data=data)
 
 
-def last_checkpoint(run_id: int) -> int | None:
-    """The number of the cycle after which it was taken."""
-    return Checkpoint.objects.filter(run=run_id).order_by("after_cycle").values_list("after_cycle", flat=True).last()
+def checkpoint_before(run_id: int, number: int | None = None) -> Checkpoint | None:
+    """The last before the cycle of that number, or else the last of all."""
+    checkpoints = Checkpoint.objects.filter(run=run_id).order_by("after_cycle", "pk")
+    return (checkpoints if number is None else checkpoints.filter(after_cycle__lt=number)).last()
+
+
+def changes_after(checkpoint: Checkpoint, before: int | None = None) -> list[bytes]:
+    batches = ChangeBatch.objects.filter(
+        run=checkpoint.run_id, after_cycle__gte=checkpoint.after_cycle, pk__gt=checkpoint.after_batch
+    )
+    if before is not None:
+        batches = batches.filter(after_cycle__lt=before)
+    return [bytes(data) for data in batches.order_by("after_cycle", "pk").values_list("data", flat=True)]
 
 
 def rebuild(run_id: int, before: int | None = None) -> scoring.Scheduler:
     """Just before the cycle numbered `before`, or else after all that is stored. Too heavy for the web process."""
-    checkpoints = Checkpoint.objects.filter(run=run_id)
-    batches = ChangeBatch.objects.filter(run=run_id)
-    if before is not None:
-        checkpoints = checkpoints.filter(after_cycle__lt=before)
-        batches = batches.filter(after_cycle__lt=before)
-    if (checkpoint := checkpoints.order_by("after_cycle", "pk").last()) is None:
-        raise NoClusterError(f"Run {run_id} has no record of its cluster at that point.")
-    later = batches.filter(after_cycle__gte=checkpoint.after_cycle, pk__gt=checkpoint.after_batch)
-    changes = [bytes(data) for data in later.order_by("after_cycle", "pk").values_list("data", flat=True)]
-    return scoring.Scheduler.restore(bytes(checkpoint.data), changes, before=before)
+    if checkpoint := checkpoint_before(run_id, before):
+        changes = changes_after(checkpoint, before)
+        # They go together, so if the checkpoint is still there, no change was missing.
+        if Checkpoint.objects.filter(pk=checkpoint.pk).exists():
+            scheduler = scoring.Scheduler.restore(bytes(checkpoint.data), changes, before=before)
+            if before is None or scheduler.number == before - 1:
+                return scheduler
+    raise NoClusterError(f"Run {run_id} has no record of its cluster at that point.")

@@ -27,6 +27,7 @@ class RunDescription(TypedDict):
     mode: str
     profiles: list[str]
     notes: list[str]
+    pinned: bool
     first_cycle: int
     cycles: int
     remaining: int | None

@@ -8,9 +8,10 @@ from dashboard.cli.terminal import printable
 from dashboard.controls import values
 from dashboard.history import presenting, rebuilding
 from dashboard.runs import sources
+from dashboard.runs.checkpoints import CHECKPOINT_CYCLES
 from dashboard.runs.leases import Lease
 from dashboard.runs.models import Run
-from dashboard.runs.writer import CHECKPOINT_CYCLES, RunWriter
+from dashboard.runs.writer import RunWriter
 from dashboard.workers.queues import Queue, stopping
 
 debug_log = logging.getLogger("dashboard.debug")

@@ -21,9 +21,10 @@ class Run(models.Model):
         FINISHED = "finished"
         FAILED = "failed"
         CANCELLED = "cancelled"
-        DELETING = "deleting"
+        DELETING = "deleting"  # also while it is loaded from a file, so that a load that breaks off leaves nothing
 
     UNFINISHED = (Status.QUEUED, Status.RUNNING)
+    ENDLESS_MODES = ("continuous", "shadow")  # of watches and the demo, which are the only runs that get pruned
 
     name = models.TextField()
     source = models.TextField()
@@ -52,6 +53,10 @@ class Run(models.Model):
     summary = models.JSONField(default=dict)
     queue = models.JSONField(default=dict)
     cache = models.JSONField(default=dict)
+
+    # See `retention`.
+    pinned = models.BooleanField(default=False)
+    reprieved_until = models.DateTimeField(null=True)
 
     # Overrides of percentageOfNodesToScore.
     nodes_percent = models.PositiveSmallIntegerField(null=True)

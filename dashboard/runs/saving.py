@@ -1,11 +1,12 @@
 """Runs that a command stores by itself, with `--save`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from django.db import DatabaseError
 
 import scoring
+from dashboard.retention import sweeping
 from dashboard.runs.leases import Lease, LeaseLostError, one_term_from_now
 from dashboard.runs.models import Run
 from dashboard.runs.writer import RunWriter
@@ -35,8 +36,9 @@ def recording(run: Run, scheduler: scoring.Scheduler | None = None) -> Iterator[
     stopped = scoring.InputError(f"Run {run.pk} was cancelled, deleted or taken over while it was being saved.")
     if (lease := Lease.claim(run.pk, _RECORDABLE)) is None:
         raise stopped
+    is_endless = scheduler is not None and scheduler.mode in Run.ENDLESS_MODES
     try:
-        with lease.kept_alive():
+        with lease.kept_alive(), sweeping.in_background() if is_endless else nullcontext():
             writer = RunWriter(lease, scheduler)
             try:
                 yield writer

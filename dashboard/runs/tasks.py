@@ -1,6 +1,7 @@
 """The Celery tasks of a run. A message only says "look at this run": losing or repeating one does no harm."""
 
 import logging
+import time
 from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError, connection
@@ -15,6 +16,8 @@ from dashboard.runs.models import Run
 from dashboard.workers.celery import app
 from dashboard.workers.queues import Queue, stopping
 from scoring.errors import InputError
+
+_PURGE_SECONDS = 0.2
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +66,9 @@ def purge(run_id: int) -> None:
     """A slice at a time, with other short tasks in between."""
     if (run := Run.objects.filter(pk=run_id, status=Run.Status.DELETING).first()) is None:
         return
-    if pruning.delete_some(run_id):
-        dispatch(run)
-    else:
-        run.delete()
+    slice_ends = time.monotonic() + _PURGE_SECONDS
+    while pruning.delete_some(run_id):
+        if time.monotonic() > slice_ends:
+            dispatch(run)
+            return
+    run.delete()

@@ -49,6 +49,8 @@ class Migration(migrations.Migration):
                 ("summary", models.JSONField(default=dict)),
                 ("queue", models.JSONField(default=dict)),
                 ("cache", models.JSONField(default=dict)),
+                ("pinned", models.BooleanField(default=False)),
+                ("reprieved_until", models.DateTimeField(null=True)),
                 ("nodes_percent", models.PositiveSmallIntegerField(null=True)),
                 ("nodes_percent_by_profile", models.JSONField(default=dict)),
             ],

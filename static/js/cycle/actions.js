@@ -3,13 +3,15 @@
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { copyButton } from "../lib/feedback.js";
+import { cyclePinButton } from "../storage/pins.js";
 import { answer, cycleUrl, whose } from "./words.js";
 
 export function cycleActions(result) {
   const { cycle, run } = result;
   return [
     run && cycle.number > run.first_cycle && neighbour(cycle.id - 1, "← Previous", "["),
-    run && cycle.number < run.cycles && neighbour(cycle.id + 1, "Next →", "]"),
+    run && cycle.number + 1 >= run.first_cycle && cycle.number < run.cycles && neighbour(cycle.id + 1, "Next →", "]"),
+    cyclePinButton(result),
     run && copyButton("Copy as Markdown", () => markdown(result)),
     copyButton("Copy link", () => location.href),
   ];

@@ -2,7 +2,10 @@
 
 import { badge, bullets, notice } from "../lib/components.js";
 import { byId, el, refill } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { runPinButton } from "../storage/pins.js";
 import { runButton, runProgress } from "./actions.js";
+import { exportLink } from "./moving.js";
 import { overrideBadge, runAnswer, statusBadge } from "./words.js";
 
 export function showRunHeading(run) {
@@ -13,13 +16,24 @@ export function showRunHeading(run) {
     run.source === "demo" && badge("Generated cluster", "info"),
     run.source === "log" && badge("A real scheduler’s log", "info"),
     Boolean(run.release) && badge(`Kubernetes ${run.release}`),
+    run.pinned && badge("Pinned", "special", "Nothing of it is pruned."),
     overrideBadge(run),
     runProgress(run),
   );
-  refill(byId("run-actions"), runButton(run, { onDeleted: () => location.assign("/runs") }));
+  refill(
+    byId("run-actions"),
+    runPinButton(run, showRunHeading),
+    exportLink(run),
+    runButton(run, { onDeleted: () => location.assign("/runs") }),
+  );
   refill(
     byId("run-notes"),
     Boolean(run.error) && notice("bad", run.error),
+    run.first_cycle > 1 && el("p.muted.small", prunedNote(run)),
     run.notes.length > 0 && el("div.notes", bullets(run.notes)),
   );
+}
+
+function prunedNote(run) {
+  return `Cycles up to ${number(run.first_cycle - 1)} have been pruned, except any that are pinned or shared.`;
 }

@@ -8,7 +8,9 @@ import { NONE, dateTime, number } from "../lib/format.js";
 import { hasRole } from "../lib/page.js";
 import { follow } from "../lib/stream.js";
 import { table } from "../lib/table.js";
+import { pinsPanel } from "../storage/pins.js";
 import { runButton, runProgress } from "./actions.js";
+import { askForExport } from "./moving.js";
 import { setUpUpload } from "./upload.js";
 import { overrideBadge, runAnswer, runUrl, statusBadge } from "./words.js";
 
@@ -78,9 +80,11 @@ fill(
   byId("view"),
   panel({ title: "Your runs", actions: olderButton, flush: true }, realRuns),
   demoPanel,
+  pinsPanel(),
   exportPanel(),
 );
 if (hasRole("operator")) setUpUpload();
+byId("load-run")?.addEventListener("click", askForExport);
 follow(() => "/ws/runs", {
   runs({ items }) {
     newest = items;

@@ -1,0 +1,26 @@
+"""`schedscope pin`."""
+
+import click
+
+from dashboard import startup
+from dashboard.cli import terminal
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["run", "cycle"]), metavar="run|cycle")
+@click.argument("key", type=click.IntRange(1, 2**63 - 1), metavar="ID")
+@click.option("--remove", is_flag=True, help="Unpin it. If it is past the limits, it is then pruned.")
+def command(kind: str, key: int, remove: bool) -> None:
+    """Keep a run or a cycle of a watch from being pruned. A cycle's ID is the number in its page's address."""
+    startup.prepare()
+    from dashboard.history.printing import plain_errors
+    from dashboard.retention import holds
+
+    with plain_errors():
+        if kind == "run":
+            holds.pin_run(key, pinned=not remove)
+        elif remove:
+            holds.unpin_cycle(key)
+        else:
+            holds.pin_cycle(key)
+    terminal.tell(f"{'Unpinned' if remove else 'Pinned'} {kind} {key}.")

@@ -1,0 +1,29 @@
+"""`schedscope runs`."""
+
+import click
+import msgspec
+
+from dashboard import startup
+from dashboard.cli import terminal
+
+
+@click.command()
+@click.option("-o", "--output", "style", type=click.Choice(["table", "json"]), default="table", show_default=True)
+def command(style: str) -> None:
+    """List the runs that are stored, newest first."""
+    startup.prepare()
+    from dashboard.runs.describing import describe_run
+    from dashboard.runs.models import Run
+
+    runs = list(Run.objects.visible())
+    if style == "json":
+        click.echo(msgspec.json.encode([describe_run(run) for run in runs]))
+    elif runs:
+        lines = [["ID", "CREATED (UTC)", "SOURCE", "STATUS", "CYCLES", "NAME"]]
+        for run in runs:
+            status = f"{run.status}, pinned" if run.pinned else run.status
+            created, name = f"{run.created_at:%Y-%m-%d %H:%M}", " ".join(run.name.split())
+            lines.append([str(run.pk), created, run.source, status, f"{run.cycles:,}", name])
+        terminal.print_table(lines)
+    else:
+        terminal.tell("No run is stored. `schedscope schedule FILE --save` stores one.")

@@ -1,0 +1,62 @@
+"""`schedscope storage`."""
+
+import functools
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+from pydantic import ValidationError
+
+from dashboard import startup
+from dashboard.cli import terminal
+from scoring.errors import InputError
+from scoring.objects import quantity
+
+if TYPE_CHECKING:
+    from dashboard.retention.usage import Usage
+
+_in_words = functools.partial(quantity.readable, "storage")
+
+
+@click.command()
+@click.option("--days", type=float, help="From now on, keep this many days of each watch.")
+@click.option("--size", metavar="QUANTITY", help="From now on, keep this much of all watches together, such as 20Gi.")
+@click.option("--prune", is_flag=True, help="Prune now. A server does so by itself every few seconds.")
+@click.option("-o", "--output", "style", type=click.Choice(["table", "json"]), default="table", show_default=True)
+def command(days: float | None, size: str | None, prune: bool, style: str) -> None:
+    """Show or change how much of the watches and the demo is kept. No other run is ever pruned."""
+    startup.prepare()
+    from dashboard.retention import sweeping, usage
+
+    given = {"days": days, "size": None if size is None else _bytes_in(size)}
+    if changes := {name: value for name, value in given.items() if value is not None}:
+        try:
+            usage.change_limits(usage.LimitChanges.model_validate(changes))
+        except ValidationError as error:
+            raise InputError("; ".join(f"--{each['loc'][0]}: {each['msg']}" for each in error.errors())) from None
+    if prune:
+        sweeping.sweep()
+    if style == "json":
+        click.echo(msgspec.json.encode(usage.usage()))
+    else:
+        _print(usage.usage())
+
+
+def _bytes_in(size: str) -> int:
+    try:
+        return quantity.amount("storage", size.replace(" ", "").removesuffix("B"))
+    except ValueError:
+        raise InputError(f"--size: {size} is not a size. Write it like 500Mi or 20Gi.") from None
+
+
+def _print(usage: "Usage") -> None:
+    used, limit = _in_words(usage["used"]), _in_words(usage["size"])
+    click.echo(f"Watches and the demo use {used} of {limit}. Days kept: {usage['days']:g}.")
+    free = "" if usage["free_disk"] is None else f", and its disk has {_in_words(usage['free_disk'])} free"
+    click.echo(f"The whole database is {_in_words(usage['database'])}{free}.")
+    lines = [["RUN", "SIZE", "CYCLES", "PINNED OR SHARED", "NAME"]]
+    for run in usage["runs"]:
+        held = "all" if run["pinned"] else f"{run['held_cycles']:,}"
+        lines.append([str(run["id"]), _in_words(run["size"]), f"{run['cycles']:,}", held, run["name"]])
+    if usage["runs"]:
+        terminal.print_table(lines)

@@ -1,0 +1,50 @@
+from typing import Self
+
+from django.db import models
+
+from dashboard.runs.models import Run
+
+
+class Limits(models.Model):
+    """The one row that says how much of the watches and the demo is kept."""
+
+    ID = 1
+
+    days = models.FloatField(default=7)
+    size = models.BigIntegerField(default=4 * 2**30)  # in bytes, of all of them together
+
+    def __str__(self) -> str:
+        return "limits"
+
+    @classmethod
+    def current(cls) -> Self:
+        return cls.objects.filter(pk=cls.ID).first() or cls()
+
+
+class Pin(models.Model):
+    """A cycle that is never pruned. A whole run is pinned by `Run.pinned`."""
+
+    id = models.BigIntegerField(primary_key=True)  # the cycle's
+    run = models.ForeignKey(Run, models.CASCADE)
+    created_by = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"pin {self.id}"
+
+
+class Segment(models.Model):
+    """A checkpoint, with the changes and cycles up to the next. It needs nothing earlier, so it is pruned as one."""
+
+    run = models.ForeignKey(Run, models.CASCADE)
+    checkpoint = models.BigIntegerField(unique=True)  # an id. The rest are bounds: above the first, up to the second
+    after_cycle = models.BigIntegerField()
+    last_cycle = models.BigIntegerField()
+    after_batch = models.BigIntegerField()
+    last_batch = models.BigIntegerField()
+    ended_at = models.DateTimeField()
+    size = models.BigIntegerField()
+    expired = models.BooleanField(default=False)
+    kept_for = models.JSONField(default=list)  # once expired and cleared: the ids of the held cycles that remain
+
+    def __str__(self) -> str:
+        return f"segment after cycle {self.after_cycle}"

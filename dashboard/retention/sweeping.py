@@ -1,0 +1,115 @@
+"""Decides what is past the limits, and removes it in small transactions. Any number of sweepers may run at once."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import Error, connection
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from dashboard.live import wakeups
+from dashboard.retention import clearing, holds, room, segments, thinning
+from dashboard.retention.models import Limits, Segment
+from dashboard.runs.models import Run
+
+DEMO_AGE = timedelta(hours=1)
+_SECONDS_BETWEEN_SWEEPS = 5
+_SECONDS_BETWEEN_BATCHES = (
+    0.03  # SQLite has no queue for its lock, so other writers need a gap in which to find it free
+)
+
+logger = logging.getLogger(__name__)
+
+
+def sweep_until(stopped: threading.Event) -> None:
+    while not stopped.wait(_SECONDS_BETWEEN_SWEEPS):
+        try:
+            for _ in batches():
+                if stopped.wait(_SECONDS_BETWEEN_BATCHES):
+                    return
+        except Error as error:
+            logger.warning("Nothing can be pruned for now: %s", error)
+        finally:
+            connection.close()
+
+
+@contextmanager
+def in_background() -> Iterator[None]:
+    """For a command that saves a watch, since no server need be running."""
+    stopped = threading.Event()
+    thread = threading.Thread(target=sweep_until, args=[stopped], name="sweeper", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join()
+
+
+def sweep() -> None:
+    for _ in batches():
+        pass
+
+
+def batches() -> Iterator[None]:
+    """One whole sweep, which yields after each transaction."""
+    limits = Limits.current()
+    sizes = {run.pk: segments.survey(run) for run in _prunable()}
+    for run in _prunable():
+        age = timedelta(days=limits.days)
+        cutoff = timezone.now() - (min(age, DEMO_AGE) if run.source == "demo" else age)
+        yield from _clear(run.pk)
+        while freed := _expire_oldest(run.pk, Q(ended_at__lt=cutoff)):
+            sizes[run.pk] = sizes.get(run.pk, 0) - freed
+            yield from _clear(run.pk)
+    # The largest gives way, so that a busy cluster doesn't cost a quiet one its history.
+    total = sum(sizes.values())
+    while total > limits.size and sizes:
+        largest = max(sizes, key=sizes.__getitem__)
+        if freed := _expire_oldest(largest, Q()):
+            sizes[largest] -= freed
+            total -= freed
+            yield from _clear(largest)
+        else:
+            del sizes[largest]
+    for run in _prunable():
+        while thinning.thin(run):
+            yield
+    yield from room.give_back()
+
+
+def _prunable() -> QuerySet[Run]:
+    return Run.objects.visible().filter(mode__in=Run.ENDLESS_MODES, pinned=False).exclude(reprieved_until__gt=Now())
+
+
+@contextmanager
+def _locked_if_prunable(run_id: int) -> Iterator[Run | None]:
+    with holds.locked(run_id):
+        yield _prunable().filter(pk=run_id).first()
+
+
+def _expire_oldest(run_id: int, condition: Q) -> int:
+    """Returns its size, or 0 if there is none or it doesn't meet the condition."""
+    live = Segment.objects.filter(run=run_id, expired=False).order_by("checkpoint")
+    if (oldest := live.first()) is None or not live.filter(condition, pk=oldest.pk).exists():
+        return 0
+    with _locked_if_prunable(run_id) as run:
+        if run is None:
+            return 0
+        clearing.expire(run, oldest)
+    wakeups.announce(run_id)
+    return oldest.size
+
+
+def _clear(run_id: int) -> Iterator[None]:
+    while Segment.objects.filter(run=run_id, expired=True).exists():
+        with _locked_if_prunable(run_id) as run:
+            held = holds.held_cycles(run_id)
+            if run is None or (segment := clearing.next_to_clear(run, held)) is None:
+                return
+            clearing.clear_some(run, segment, held)
+        yield

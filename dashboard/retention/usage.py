@@ -1,0 +1,70 @@
+"""The limits and what is stored, as the API and the command line give them."""
+
+from typing import Annotated
+
+from annotated_types import Interval
+from pydantic import BaseModel
+from typing_extensions import TypedDict
+
+from dashboard.history import ids
+from dashboard.history.models import CycleRow
+from dashboard.retention import holds, room, segments
+from dashboard.retention.models import Limits
+from dashboard.runs.models import Run
+
+
+class LimitChanges(BaseModel, extra="forbid"):
+    """A key that is left out keeps its value. What is past a new limit is pruned within seconds, for good."""
+
+    days: Annotated[float, Interval(ge=0.001, le=36_500)] = 7
+    size: Annotated[int, Interval(ge=2**20, le=2**60)] = 4 * 2**30
+
+
+class RunUsage(TypedDict):
+    id: int
+    name: str
+    pinned: bool
+    size: int
+    cycles: int
+    oldest_at: float | None
+    held_cycles: int
+    held_size: int  # of what has been kept past the limits, for held cycles
+
+
+class Usage(TypedDict):
+    days: float
+    size: int
+    used: int  # toward `size`
+    database: int
+    free_disk: int | None
+    runs: list[RunUsage]  # the watches and the demo
+
+
+def change_limits(changes: LimitChanges) -> None:
+    Limits.objects.update_or_create(pk=Limits.ID, defaults=changes.model_dump(exclude_unset=True))
+
+
+def usage() -> Usage:
+    limits = Limits.current()
+    runs = [_of_run(run) for run in Run.objects.visible().filter(mode__in=Run.ENDLESS_MODES)]
+    return {
+        "days": limits.days,
+        "size": limits.size,
+        "used": sum(run["size"] for run in runs if not run["pinned"]),
+        "database": room.database_bytes(),
+        "free_disk": room.free_disk_bytes(),
+        "runs": runs,
+    }
+
+
+def _of_run(run: Run) -> RunUsage:
+    return {
+        "id": run.pk,
+        "name": run.name,
+        "pinned": run.pinned,
+        "size": segments.survey(run),
+        "cycles": run.cycles - run.first_cycle + 1,
+        "oldest_at": CycleRow.objects.filter(ids.in_run(run.pk, run.first_cycle)).values_list("at", flat=True).first(),
+        "held_cycles": len(holds.held_cycles(run.pk)),
+        "held_size": segments.recorded_size(run, expired=True),
+    }

@@ -1,0 +1,35 @@
+import functools
+from pathlib import Path
+from typing import Any
+
+from django.db import connection
+from django.http import HttpRequest, StreamingHttpResponse
+from ninja import File, Router, Status, UploadedFile
+
+from dashboard.accounts.api import operators
+from dashboard.downloads import download
+from dashboard.runs import uploads
+from dashboard.runs.describing import RunDescription, describe_run
+from dashboard.runs.models import find_run
+from dashboard.transfer import exporting, uploaded
+
+router = Router(auth=operators)
+
+
+@router.get("/runs/{int:run_id}/export")
+def export_run(request: HttpRequest, run_id: int) -> StreamingHttpResponse:
+    """The run as one file, with its whole cluster, for `POST /runs/load` or `schedscope load`."""
+    run = find_run(run_id)
+    return download(request, exporting.chunks(run), exporting.file_name(run), "application/octet-stream")
+
+
+@router.post("/runs/load", response={201: RunDescription})
+def load_run(request: HttpRequest, file: File[UploadedFile]) -> Any:
+    """Add an exported run, pinned and under a new id. If the file is refused, nothing is stored."""
+    connection.close()  # back to the pool, since loading can take minutes
+    with uploads.scratch_folder() as folder:
+        path = Path(folder, "run")
+        with path.open("wb") as copy:
+            copy.writelines(file.chunks())
+        run_id = int(uploads.run_limited(functools.partial(uploaded.load, path, file.name or "", Path.cwd()), folder))
+    return Status(201, describe_run(find_run(run_id)))

@@ -1,0 +1,71 @@
+"""What an export does with each table that refers to a run. A test fails if one is missing here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.apps import apps
+from django.db import models
+from django.db.models import Q
+
+from dashboard.history import ids
+
+IN_PARTS_OF_THEIR_OWN = (
+    "history.Block",
+    "history.ChangeBatch",
+    "history.Checkpoint",
+    "history.StoredRoster",
+    "latency.Rollup",
+)
+
+LEFT_OUT = {
+    "audit.Entry": "It is the record of one server. Each cycle holds the settings that it ran under.",
+    "explanations.Answer": "It lasts for minutes.",
+    "history.CycleRow": "It is made again from the blocks.",
+    "history.Span": "It is made again from the blocks.",
+    "retention.Segment": "It is measured again.",
+    "sharing.Share": "A link opens only on the server that made it.",
+    "whatifs.Recording": "It belongs to a what-if that is still running.",
+    "whatifs.Step": "It belongs to a what-if that is still running.",
+}
+
+
+@dataclass(frozen=True)
+class Carried:
+    """A table whose rows travel by the names of their fields. A field that an older file lacks gets its default."""
+
+    label: str
+    cycle_ids: tuple[str, ...] = ()  # fields that hold a cycle's id, and travel as its number
+    only: Q = field(default_factory=Q)
+
+    @property
+    def model(self) -> type[models.Model]:
+        return apps.get_model(self.label)
+
+    @property
+    def fields(self) -> list[str]:
+        own = (each for each in self.model._meta.concrete_fields if not each.is_relation)
+        return [each.name for each in own if not isinstance(each, models.AutoField)]
+
+    def rows_of(self, run_id: int) -> Iterator[dict[str, Any]]:
+        rows = self.model._default_manager.filter(self.only, run=run_id).order_by("pk")
+        for key in list(rows.values_list("pk", flat=True)):
+            for row in rows.filter(pk=key).values(*self.fields):
+                yield row | {name: row[name] and row[name] % ids.PER_RUN for name in self.cycle_ids}
+
+    def insert(self, run_id: int, row: dict[str, Any]) -> None:
+        if unknown := row.keys() - self.fields:
+            raise ValueError(f"{self.label} has no field {min(unknown)}")
+        moved = {name: ids.cycle_id(run_id, row[name] % ids.PER_RUN) for name in self.cycle_ids if row.get(name)}
+        instance = self.model(**(row | moved), run_id=run_id)
+        instance.save_base(raw=True, force_insert=True)  # `raw` keeps the times at which things were created
+
+
+CARRIED = {
+    table.label: table
+    for table in (
+        Carried("retention.Pin", cycle_ids=("id",)),
+        # Where one pod would go takes a second to ask again, and its answer is full of ids.
+        Carried("whatifs.WhatIf", cycle_ids=("cycle",), only=Q(status="finished") & ~Q(kind="pod")),
+    )
+}
