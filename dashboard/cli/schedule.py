@@ -1,3 +1,4 @@
+import gc
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,7 +13,7 @@ _WIDEST_COLUMN = 64
 
 
 @click.command("schedule")
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
 @engine_options
 @click.option(
     "--replay", metavar="FILE", help="Give each pod of this file one cycle, then put it on its recorded node."
@@ -36,7 +37,7 @@ def command(
         *(pod.key for pod in scheduler.state.plan.replay),
     ]
     output.print_records(
-        _saved(scheduler, files) if save else scheduler.cycles(),
+        _saved(scheduler, [*run.contexts, *files] or [str(run.kubeconfig)]) if save else scheduler.cycles(),
         style=style,
         debug_scores=run.debug_scores,
         debug_filters=run.debug_filters,
@@ -50,12 +51,13 @@ def command(
         raise SystemExit(1)
 
 
-def _saved(scheduler: Scheduler, files: tuple[str, ...]) -> Iterable[Record]:
+def _saved(scheduler: Scheduler, files: list[str]) -> Iterable[Record]:
     from dashboard import startup  # Django is loaded only when there is something to store
 
     startup.prepare()
     from dashboard.runs import saving
 
+    gc.freeze()  # as was done for the cluster
     name = ", ".join("standard input" if file == "-" else Path(file).resolve().name for file in files)
     return saving.saved(scheduler.cycles(), name=name, scheduler=scheduler)
 

@@ -9,7 +9,7 @@ def decision(nodes: NodeResults) -> tuple[str, int | None]:
     """A tie has no deciding plugin, and with fewer than two scored nodes there is no margin either."""
     if len(nodes.feasible) < 2 or not nodes.plugins:
         return "", None
-    totals = nodes.totals()
+    totals = nodes.totals().copy()
     best = totals.argmax()
     top = totals[best]
     totals[best] = _LOWEST

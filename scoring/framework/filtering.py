@@ -30,10 +30,11 @@ def find_feasible(attempt: Attempt, *, start: int, percentage: int) -> Filtered:
 
     rejections = attempt.rejections(attempt.trial() if attempt.nominees else None, timed=True)
     nominated = table.index.get(attempt.pod.pod.status.nominated_node_name)
-    left_out, candidate_count = table.nowhere, table.size
+    left_out, left_out_count, candidate_count = table.nowhere, 0, table.size
     if attempt.narrowed:
         rejections = _narrow(attempt.narrowed, rejections, nominated)
         left_out, candidate_count = rejections[0].nodes, int(np.count_nonzero(~attempt.narrowed.nodes))
+        left_out_count = int(np.count_nonzero(left_out))
         rejections = [rejection for rejection in rejections if rejection.nodes.any()]
     passes = ~attempt.rejected(rejections)
     if unprepared and passes.any():
@@ -55,8 +56,9 @@ def find_feasible(attempt: Attempt, *, start: int, percentage: int) -> Filtered:
         rejections, visited[nominated] = rejections if counted_twice else rejections + objections, True
     elif nominated is not None and not passes[nominated]:
         visited[nominated] = True
-    walked = int(np.count_nonzero(visited & ~left_out))
-    return Filtered(NodeResults(table.names, visited | left_out, rejections, feasible), walked, walked + counted_twice)
+    visited |= left_out
+    walked = int(np.count_nonzero(visited)) - left_out_count
+    return Filtered(NodeResults(table.names, visited, rejections, feasible), walked, walked + counted_twice)
 
 
 def summary(node_count: int, failures: Iterable[Rejection]) -> str:

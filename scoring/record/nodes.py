@@ -17,6 +17,8 @@ LEFT_OUT = "left out of the extender's reply, with no reason given"
 """Ours, for a node that kube-scheduler drops without recording a failure."""
 
 _LONGEST_TEXT = 2000
+_NO_NODES = np.empty(0, np.intp)
+_NO_SCORES = np.empty((0, 0), np.uint8)
 
 
 def storable(text: str) -> str:
@@ -66,10 +68,11 @@ class NodeResults:
     roster: Roster
     visited: Mask
     rejections: Sequence[Rejection] = ()
-    feasible: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    feasible: Indices = field(default_factory=_NO_NODES.view)
     plugins: Sequence[str] = ()
     weights: Sequence[int] = ()
-    scores: NDArray[np.integer[Any]] = field(default_factory=lambda: np.empty((0, 0), np.uint8))
+    scores: NDArray[np.integer[Any]] = field(default_factory=_NO_SCORES.view)
+    _totals: tuple[object, Ints] | None = field(default=None, init=False, repr=False)  # and the scores that gave them
 
     def weighted(self) -> Ints:
         """Plugins × feasible nodes, as kube-scheduler logs them."""
@@ -77,11 +80,12 @@ class NodeResults:
         return weights[:, None] * self.scores.reshape(len(weights), len(self.feasible))
 
     def totals(self) -> Ints:
-        """One for each feasible node."""
+        """One for each feasible node. The array is shared: never change it."""
         if not self.plugins:
             return np.zeros(len(self.feasible), np.int64)
-        totals: Ints = np.einsum("p,pn->n", np.array(self.weights, np.int64), self.scores)
-        return totals
+        if self._totals is None or self._totals[0] is not self.scores:
+            self._totals = self.scores, np.einsum("p,pn->n", np.array(self.weights, np.int64), self.scores)
+        return self._totals[1]
 
     def ranking(self, winner: str | None = None) -> Indices:
         """Positions in `feasible` from best to worst. `winner` goes first among its equals."""
