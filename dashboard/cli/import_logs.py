@@ -117,10 +117,10 @@ def _check_replaceable(path: Path) -> None:
 
 
 def _write_configuration(path: Path, findings: Findings) -> None:
-    import ryaml
+    from dashboard.imports.configurations import as_yaml
 
     try:
-        path.write_text(ryaml.dumps(findings.configuration).removeprefix("---\n"), encoding="utf-8")
+        path.write_text(as_yaml(findings.configuration or {}), encoding="utf-8")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     terminal.tell(f"Wrote the scheduler's configuration to {path}.")

@@ -14,7 +14,6 @@ from dashboard.runs.models import Run
 from scoring import packing
 from scoring.logs import fingerprint
 from scoring.record.cycle import Cycle, Record
-from scoring.record.nodes import Roster
 
 _IMPORTED = CycleRow.objects.exclude(fingerprint="")  # the index's own condition, so that it is used
 
@@ -44,7 +43,7 @@ def replace(cycle_id: int, stored: Cycle, fuller: Record) -> None:
     cycle = msgspec.structs.replace(fuller.cycle, number=stored.number, attempt=stored.attempt)
     # Later cycles may use the roster that is stored under this id, so the new one goes at the far end of the run's ids.
     roster_id = ids.cycle_id(run_id, ids.PER_RUN - stored.number)
-    batch = _BatchOnStoredRoster(run_id, fuller.nodes.roster, roster_id)
+    batch = CycleBatch(run_id, fuller.nodes.roster, roster_id)
     batch.add(Record(cycle, fuller.nodes))
     with transaction.atomic():
         StoredRoster.objects.update_or_create(pk=roster_id, defaults={"data": packing.pack(fuller.nodes.roster)})
@@ -52,9 +51,3 @@ def replace(cycle_id: int, stored: Cycle, fuller: Record) -> None:
         batch.insert()
         if stored.timings is None:
             add_to_rollups(run_id, [cycle])
-
-
-class _BatchOnStoredRoster(CycleBatch):
-    def __init__(self, run_id: int, roster: Roster, roster_id: int) -> None:
-        super().__init__(run_id)
-        self._roster, self._roster_id = roster, roster_id

@@ -1,8 +1,9 @@
+import io
 import re
 from typing import Annotated, Any
 
 from django.db import connection
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest, StreamingHttpResponse
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 from pydantic import BeforeValidator
 from typing_extensions import TypedDict
@@ -10,10 +11,14 @@ from typing_extensions import TypedDict
 from dashboard.accounts.api import Needs
 from dashboard.accounts.models import Role
 from dashboard.cli.run_options import RunOptions
+from dashboard.downloads import download
+from dashboard.imports.configurations import as_yaml
+from dashboard.imports.uploading import Imported, ReadAs
 from dashboard.paging import Natural, Paging
 from dashboard.runs import lifecycle, uploads
 from dashboard.runs.describing import RunDescription, describe_run
 from dashboard.runs.models import Run, find_run
+from scoring.errors import InputError
 
 router = Router()
 operators = Needs(Role.OPERATOR)
@@ -24,10 +29,20 @@ class RunList(TypedDict):
     next: str | None
 
 
+class Started(RunDescription):
+    """The run of the files' cluster or, if they hold none, of their logged decisions."""
+
+    imported: Imported | None
+
+
 class NewRun(Schema):
     """An empty field is the same as none, which is how a browser sends it."""
 
     name: str = ""
+    read_as: Annotated[ReadAs, BeforeValidator(lambda text: text or "auto")] = "auto"
+    config_from_run: Annotated[Natural, BeforeValidator(lambda text: text or 0)] = Field(
+        0, description="Use the configuration that was read from this run's log."
+    )
     kubernetes_version: str = ""
     seed: Annotated[Natural, BeforeValidator(lambda text: text or 0)] = 0
     namespace: str = Field("", description="For manifests that name none.")
@@ -61,16 +76,41 @@ def list_runs(request: HttpRequest, paging: Query[Paging]) -> RunList:
     return {"items": [describe_run(found[run_id]) for run_id in run_ids], "next": cursor}
 
 
-@router.post("/runs", response={201: RunDescription}, auth=operators)
+@router.post("/runs", response={200: Started, 201: Started}, auth=operators)
 def start_run(
     request: HttpRequest, form: Form[NewRun], files: File[list[UploadedFile]], config: File[UploadedFile | None] = None
 ) -> Any:
-    """Schedule the pending pods in the files. If any file is refused, nothing is stored."""
+    """Schedule the pending pods in the files, and import any scheduler's decisions that they hold.
+
+    If any file is refused, nothing is stored. The status is 200 if they hold only cycles that were imported before.
+    """
+    if form.config_from_run and config:
+        raise InputError("Give a configuration's file or choose a log's configuration, not both.")
+    if form.config_from_run:
+        text = _logged_configuration(form.config_from_run)
+        config = UploadedFile(io.BytesIO(text.encode()), f"The configuration of run {form.config_from_run}")
     connection.close()  # back to the pool, since reading can take minutes
-    checkpoint = uploads.read(files, config, form.options())
-    name = form.name.strip() or ", ".join(file.name or "" for file in files)
-    run = lifecycle.start(checkpoint, name=name, created_by=request.auth.name)  # type: ignore[attr-defined]
-    return Status(201, describe_run(run))
+    name = (form.name.strip() or ", ".join(file.name or "" for file in files))[: lifecycle.LONGEST_NAME]
+    user = request.auth.name  # type: ignore[attr-defined]
+    checkpoint, imported = uploads.read(uploads.Upload(files, config, form.options(), form.read_as, name, user))
+    if imported and not checkpoint:
+        status, run = 201 if imported["added"] else 200, find_run(imported["run"])
+    else:
+        status, run = 201, lifecycle.start(checkpoint, name=name, created_by=user)
+    return Status(status, {**describe_run(run), "imported": imported})
+
+
+@router.get("/runs/{int:run_id}/configuration")
+def get_configuration(request: HttpRequest, run_id: int) -> StreamingHttpResponse:
+    """The KubeSchedulerConfiguration that was read from a run's log, as YAML."""
+    pieces = iter([_logged_configuration(run_id)])
+    return download(request, pieces, f"configuration-of-run-{run_id}.yaml", "application/yaml")
+
+
+def _logged_configuration(run_id: int) -> str:
+    if (configuration := find_run(run_id).configuration) is None:
+        raise Http404(f"Run {run_id} has no configuration from a log. A scheduler logs it only as it starts, at -v=2.")
+    return as_yaml(configuration)
 
 
 @router.get("/runs/{int:run_id}", response=RunDescription)

@@ -5,6 +5,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from dashboard import disk
 from dashboard.runs.models import Run
 
 
@@ -28,6 +29,7 @@ class RunDescription(TypedDict):
     profiles: list[str]
     notes: list[str]
     pinned: bool
+    has_logged_configuration: bool
     first_cycle: int
     cycles: int
     remaining: int | None
@@ -43,9 +45,12 @@ def describe_run(run: Run) -> RunDescription:
         "overrides": {
             "percentage_of_nodes_to_score": run.nodes_percent,
             "percentage_of_nodes_to_score_by_profile": run.nodes_percent_by_profile,
-        }
+        },
+        "has_logged_configuration": run.configuration is not None,
     }
     columns = {name: getattr(run, name) for name in RunDescription.__annotations__ if name not in description}
     plain = {name: value.timestamp() if isinstance(value, datetime) else value for name, value in columns.items()}
     described: RunDescription = plain | description
+    if run.status in Run.UNFINISHED and disk.is_full():  # a cause for which there may be no room in the database
+        described["error"] = disk.FULL
     return described

@@ -10,14 +10,14 @@ from dashboard.runs import tasks
 from dashboard.runs.leases import one_term_from_now
 from dashboard.runs.models import Run
 
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 
 
 def start(checkpoint: bytes, *, name: str, source: str = "files", created_by: str = "") -> Run:
     """Queue a run of the scheduler that `checkpoint` holds."""
     with transaction.atomic():
         run = Run.objects.create(
-            name=name[:_LONGEST_NAME], source=source, created_by=created_by, deadline=one_term_from_now()
+            name=name[:LONGEST_NAME], source=source, created_by=created_by, deadline=one_term_from_now()
         )
         rebuilding.save_checkpoint(run.pk, 0, checkpoint)
     tasks.dispatch(run)

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from dashboard.cli.run_options import RunOptions
 from scoring.errors import InputError
 
 REFUSED = 3
@@ -21,10 +20,6 @@ class Request(NamedTuple):
     read: Callable[[], bytes]
     memory_bytes: int
     seconds: int
-
-
-def first_checkpoint(files: list[str], options: RunOptions) -> bytes:
-    return options.start(files).checkpoint()
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Turns uploaded files into a checkpoint. The files may hold secrets, so they last no longer than the request."""
+"""Turns uploaded files into runs. The files may hold secrets, so they last no longer than the request."""
 
 import functools
 import os
@@ -10,23 +10,50 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
+import msgspec
 from django.conf import settings
+from django.db import connection
 from ninja import UploadedFile
 
 import scoring
 from dashboard.cli.run_options import RunOptions
+from dashboard.imports import uploading
 from dashboard.runs import upload_reader
 
 _readers = threading.BoundedSemaphore(2)  # each may take gigabytes
 
 
-def read(files: Sequence[UploadedFile], config: UploadedFile | None, options: RunOptions) -> bytes:
-    with scratch_folder() as folder:
-        names = [_put(file, Path(folder)) for file in files]
-        if config:
-            options = options.with_configs((Path(_put(config, Path(folder))),))
-        return run_limited(functools.partial(upload_reader.first_checkpoint, names, options), folder)
+class Upload(NamedTuple):
+    files: Sequence[UploadedFile]
+    config: UploadedFile | None
+    options: RunOptions
+    read_as: uploading.ReadAs
+    name: str
+    created_by: str
+
+
+def read(upload: Upload) -> tuple[bytes, uploading.Imported | None]:
+    """The first checkpoint of the cluster in the files, or b"", and what came of storing their logged decisions."""
+    with scratch_folder() as folder, tempfile.NamedTemporaryFile(dir=folder) as spool:
+        batches, options = Path(spool.name), upload.options
+        names = [_put(file, Path(folder)) for file in upload.files]
+        if upload.config:
+            options = options.with_configs((Path(_put(upload.config, Path(folder))),))
+        reading = functools.partial(uploading.read_files, names, options, upload.read_as, batches)
+        checkpoint = run_limited(reading, folder)
+        if not batches.stat().st_size:
+            return checkpoint, None
+        storing = functools.partial(
+            uploading.store,
+            batches,
+            name=upload.name,
+            created_by=upload.created_by,
+            database=connection.settings_dict,
+            working_directory=Path.cwd(),
+        )
+        return checkpoint, msgspec.json.decode(run_limited(storing, folder), type=uploading.Imported)
 
 
 @contextmanager
@@ -49,7 +76,7 @@ def _put(file: UploadedFile, folder: Path) -> str:
 
 
 def run_limited(read: Callable[[], bytes], folder: str) -> bytes:
-    """Call `read` in a subprocess, in that folder. It must be picklable, and need no Django."""
+    """Call `read` in a subprocess, in that folder. It must be picklable. Django is not set up there."""
     request = upload_reader.Request(read, settings.UPLOAD_READER_MEMORY_BYTES, settings.UPLOAD_READER_SECONDS)
     try:
         done = subprocess.run(

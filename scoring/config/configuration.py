@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from scoring.config.document import API_VERSION, Document, ProfileSection, convert, invalid
+from scoring.config.document import API_VERSION, Document, ProfileSection, convert, invalid, refuse_retired_version
 from scoring.config.profiles import ProfileBuilder
 from scoring.framework.plugin import AnyPlugin
 from scoring.framework.profile import Profile
@@ -45,6 +45,7 @@ class Configuration:
 
 def configure(fields: dict[str, Any] | None, release: Release, without: Collection[str] = ()) -> Configuration:
     """Validate a KubeSchedulerConfiguration and build its profiles. None gives the default one."""
+    refuse_retired_version(fields or {})
     document = convert(fields or {}, Document)
     extenders: tuple[Extender, ...] = ()
     if document.extenders and "extenders" not in without:

@@ -109,6 +109,16 @@ class Document(Section, frozen=True):
         _refuse_repeats("profiles", (profile.scheduler_name for profile in self.profiles))
 
 
+def refuse_retired_version(fields: dict[str, Any]) -> None:
+    group, _, version = str(fields.get("apiVersion")).partition("/")
+    if API_VERSION.startswith(f"{group}/") and version in ("v1alpha1", "v1alpha2", "v1beta1"):
+        raise invalid(
+            "apiVersion",
+            f"{version} is too old to run: Kubernetes 1.23 and later don't read it, and several of its plugins are "
+            f"gone. Use a configuration for {API_VERSION}, or none for the default profile",
+        )
+
+
 def convert(fields: object, kind: type[T], path: str = "") -> T:
     """Check part of a configuration, naming the full path of a field that is wrong."""
     try:

@@ -30,6 +30,10 @@ _SPOOL_IN_MEMORY = 2**23
 _SIMULATOR_BATCH = 200
 
 
+class NoDecisionsError(InputError):
+    """The files are no scheduler's log."""
+
+
 class Batch(NamedTuple):
     records: list[Record]  # those that became complete with the latest read; may be none
     findings: Findings  # so far
@@ -60,7 +64,7 @@ def read_logs(
     last = reader.finish()
     if not reader.found_anything:
         where = f"{names[0]}: found" if len(names) == 1 else "Found"
-        raise InputError(
+        raise NoDecisionsError(
             f"{where} no scheduler's decisions. Expected a log of kube-scheduler 1.21 or later (run it with "
             f"{SCORE_FLAGS}), of Koordinator, or pods that kube-scheduler-simulator has annotated"
         )

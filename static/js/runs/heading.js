@@ -4,6 +4,7 @@ import { badge, bullets, notice } from "../lib/components.js";
 import { byId, el, refill } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { runPinButton } from "../storage/pins.js";
+import { hasRole } from "../lib/page.js";
 import { runButton, runProgress } from "./actions.js";
 import { exportLink } from "./moving.js";
 import { overrideBadge, runAnswer, statusBadge } from "./words.js";
@@ -30,10 +31,17 @@ export function showRunHeading(run) {
     byId("run-notes"),
     Boolean(run.error) && notice("bad", run.error),
     run.first_cycle > 1 && el("p.muted.small", prunedNote(run)),
+    run.has_logged_configuration && configurationOffer(run),
     run.notes.length > 0 && el("div.notes", bullets(run.notes)),
   );
 }
 
 function prunedNote(run) {
   return `Cycles up to ${number(run.first_cycle - 1)} have been pruned, except any that are pinned or shared.`;
+}
+
+function configurationOffer({ id }) {
+  const reuse = [" or ", el("a", { href: `/runs?config_from_run=${id}` }, "start a run with it")];
+  const download = el("a", { href: `/api/runs/${id}/configuration` }, "Download it");
+  return el("p.muted", "The log has the scheduler’s configuration. ", download, hasRole("operator") && reuse, ".");
 }
