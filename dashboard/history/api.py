@@ -5,15 +5,16 @@ from ninja import Field, Query, Router
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
-from dashboard.history import finding, presenting, reading
+from dashboard.history import export_api, finding, presenting, reading, report_api
 from dashboard.history.presenting import NodeTable, Summary
 from dashboard.history.search import Search
 from dashboard.paging import Natural
 from scoring.errors import InputError
-from scoring.record import debug, jsonl
-from scoring.record.cycle import Record
+from scoring.record import debug
 
 router = Router()
+router.add_router("", export_api.router)
+router.add_router("", report_api.router)
 
 _MOST_WITH_SCORES = 50  # at 5,000 nodes, each is a megabyte
 
@@ -36,10 +37,6 @@ class CycleList(TypedDict):
     next: str | None
 
 
-def _detail(cycle_id: int, record: Record) -> dict[str, Any]:
-    return {**presenting.record_summary(cycle_id, record), **jsonl.as_dict(record)}
-
-
 @router.get("/cycles", response=CycleList)
 def list_cycles(request: HttpRequest, query: Query[CycleQuery]) -> dict[str, Any]:
     if query.scores and query.limit > _MOST_WITH_SCORES:
@@ -47,13 +44,13 @@ def list_cycles(request: HttpRequest, query: Query[CycleQuery]) -> dict[str, Any
     page = finding.find(query, query.limit)
     cycle_ids, cursor = page.ids, page.next
     if query.scores:
-        return {"items": [_detail(*each) for each in reading.load_records(cycle_ids).items()], "next": cursor}
+        return {"items": [presenting.detail(*each) for each in reading.load_records(cycle_ids).items()], "next": cursor}
     return {"items": reading.load_summaries(cycle_ids), "next": cursor}
 
 
 @router.get("/cycles/{int:cycle_id}", response=CycleDetail)
 def get_cycle(request: HttpRequest, cycle_id: int) -> dict[str, Any]:
-    return _detail(cycle_id, reading.load_record(cycle_id))
+    return presenting.detail(cycle_id, reading.load_record(cycle_id))
 
 
 @router.get("/cycles/{int:cycle_id}/nodes", response=NodeTable)

@@ -89,7 +89,7 @@ class _Finder:
         return Page(found, last_read if is_newest else last_read + spans.LENGTH - 1)
 
     def by_duration(self) -> Page:
-        """Matches that lie in few spans are read and sorted. Those in many are met soon enough from the slowest down."""
+        """Matches in few spans are read and sorted. Those in many are met soon enough, from the slowest down."""
         starts = self._candidates("pk")
         if len(starts) <= MOST_SPANS:
             return Page(self.read(self._within(starts)) if starts else [], None)

@@ -33,6 +33,7 @@ class Summary(TypedDict):
     notes: list[str]
     duration: int | None
     source: Source
+    thinned: bool
     observed: dict[str, Any] | None
     margin: int | None
     decided_by: str | None
@@ -86,6 +87,10 @@ def summary(cycle_id: int, cycle: Cycle, decided_by: str = "", margin: int | Non
 
 def record_summary(cycle_id: int, record: Record) -> Summary:
     return summary(cycle_id, record.cycle, *margins.decision(record.nodes))
+
+
+def detail(cycle_id: int, record: Record) -> dict[str, Any]:
+    return {**record_summary(cycle_id, record), **jsonl.as_dict(record)}
 
 
 def node_table(cycle_id: int, record: Record, top: int | None = None) -> NodeTable:

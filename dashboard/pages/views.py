@@ -7,6 +7,8 @@ from dashboard.history import ids, presenting, reading
 from dashboard.runs.describing import describe_run
 from dashboard.runs.models import Run, find_run
 
+_RUNS_OFFERED = 500
+
 
 def home(request: HttpRequest) -> HttpResponse:
     newest = Run.objects.visible().first()
@@ -15,6 +17,22 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def run_page(request: HttpRequest, run_id: int, template: str) -> HttpResponse:
     return render(request, template, {"run": describe_run(find_run(run_id))})
+
+
+def history_page(request: HttpRequest) -> HttpResponse:
+    runs = list(Run.objects.visible().values("id", "name")[:_RUNS_OFFERED])
+    return render(request, "history/search.html", {"runs": runs})
+
+
+def subject_page(request: HttpRequest, run_id: int, kind: str, name: str) -> HttpResponse:
+    """A pod, a workload or a node. The same name may mean another thing in another run."""
+    context = {
+        "run": describe_run(find_run(run_id)),
+        "kind": kind,
+        "name": name,
+        "script": f"js/history/{kind}-page.js",
+    }
+    return render(request, "history/subject.html", context)
 
 
 def cycle_page(request: HttpRequest, cycle_id: int) -> HttpResponse:

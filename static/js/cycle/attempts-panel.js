@@ -1,10 +1,10 @@
 // The pod's other attempts in the same run.
 
-import { get, withQuery } from "../lib/api.js";
+import { podUrl } from "../history/links.js";
+import { get } from "../lib/api.js";
 import { errorState, panel } from "../lib/components.js";
 import { el } from "../lib/dom.js";
 import { table } from "../lib/table.js";
-import { runCyclesUrl } from "../runs/words.js";
 import { CYCLE_COLUMNS, durationColumn } from "./columns.js";
 
 const MOST_ATTEMPTS = 12;
@@ -12,7 +12,7 @@ const MOST_ATTEMPTS = 12;
 export function attemptsPanel({ cycle, run }) {
   if (!run) return null;
   const placeholder = el("div", { hidden: true });
-  const everyAttempt = el("a", { href: withQuery(runCyclesUrl(run), { pod: cycle.pod }) }, "Every attempt");
+  const everyAttempt = el("a", { href: podUrl(run.id, cycle.pod) }, "Every attempt");
   function show(content, more = false) {
     const heading = { id: "attempts", title: "This pod’s attempts", note: "newest first", flush: true };
     placeholder.replaceWith(panel({ ...heading, actions: more && everyAttempt }, content));

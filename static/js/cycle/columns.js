@@ -1,11 +1,19 @@
 // Columns for tables of cycles. Pick from them.
 
+import { nodeLink, podLink, workloadLink } from "../history/links.js";
 import { el } from "../lib/dom.js";
-import { NONE, clock, dateTime, duration, number } from "../lib/format.js";
+import { NONE, clock, dateTime, duration, number, when } from "../lib/format.js";
 import { briefResult, cycleUrl, outcomeBadge } from "./words.js";
 
 function linkTo(cycle, text) {
   return el("a", { href: cycleUrl(cycle.id) }, text);
+}
+
+// The words begin with a node's name, if they have one.
+function result(cycle) {
+  const text = briefResult(cycle) ?? "";
+  const node = [cycle.observed?.node, cycle.node, cycle.nominated].find((name) => name && text.startsWith(name));
+  return node ? [nodeLink(cycle.run, node), text.slice(node.length)] : text;
 }
 
 function margin(cycle) {
@@ -14,22 +22,42 @@ function margin(cycle) {
 }
 
 export const CYCLE_COLUMNS = {
-  number: { title: "Cycle", kind: "number", cell: (cycle) => number(cycle.number) },
+  number: { title: "Cycle", kind: "number", cell: (cycle) => linkTo(cycle, `#${number(cycle.number)}`) },
   time: {
     title: "Time",
     kind: "time",
     cell: (cycle) => el("span.muted", { title: dateTime(cycle.at) }, clock(cycle.at)),
   },
   pod: { title: "Pod", kind: "clip", cell: (cycle) => linkTo(cycle, cycle.pod) },
+  date: {
+    title: "Time",
+    kind: "time",
+    cell: (cycle) => el("span.muted", { title: dateTime(cycle.at) }, when(cycle.at)),
+  },
+  podPage: { title: "Pod", kind: "clip", cell: (cycle) => podLink(cycle.run, cycle.pod) },
+  workload: {
+    title: "Workload",
+    kind: "clip",
+    cell: ({ run, pod, workload }) => (workload ? workloadLink(run, pod.split("/")[0], workload) : NONE),
+  },
+  why: { title: "Explanation", unseen: true, cell: (cycle) => linkTo(cycle, "Why?") },
   attempt: { title: "Attempt", cell: (cycle) => linkTo(cycle, `Attempt ${number(cycle.attempt)}`) },
   outcome: { title: "Outcome", cell: outcomeBadge },
-  result: { title: "Node or obstacle", kind: "clip", cell: briefResult },
+  result: { title: "Node or obstacle", kind: "clip", cell: result },
   feasible: {
     title: "Fit / tried",
     kind: "number",
     cell: (cycle) => `${number(cycle.feasible)} / ${number(cycle.evaluated)}`,
   },
   margin: { title: "Lead", kind: "number", cell: margin },
+};
+
+/** For a list across runs, in which some durations may be a real scheduler's. */
+export const MIXED_DURATION_COLUMN = {
+  title: "Took",
+  kind: "number",
+  cell: ({ source, duration: length }) =>
+    length === null ? NONE : [duration(length), el("span.muted.small", source === "log" ? " logged" : " engine")],
 };
 
 export function durationColumn(source) {

@@ -1,11 +1,13 @@
 // The top of a cycle's page: the answer, and what qualifies it.
 
+import { subjectLinks } from "../history/links.js";
 import { badge, bullets, notice } from "../lib/components.js";
 import { el } from "../lib/dom.js";
 import { count, dateTime, number } from "../lib/format.js";
 import { runCyclesUrl, runUrl } from "../runs/words.js";
 import { cycleActions } from "./actions.js";
 import { lead } from "./lead.js";
+import { THINNED } from "./thinned.js";
 import { answer, isTodaysView, outcomeBadge, whose } from "./words.js";
 
 export function heading(result) {
@@ -16,7 +18,7 @@ export function heading(result) {
     el("div.row", breadcrumbs(result), outcomeBadge(cycle), override, el("div.row.push", cycleActions(result))),
     el("h1", headline(result)),
     lead(result),
-    el("p.muted", context(result).filter(Boolean).join(" · ")),
+    el("p.muted", context(result).filter(Boolean).join(" · "), result.run && subjectLinks(cycle)),
     caveats(cycle),
     cycle.message && el("pre", cycle.message),
   );
@@ -58,6 +60,7 @@ function caveats(cycle) {
   return [
     cycle.outcome === "incomplete" && notice("warn", el("strong", incomplete), bullets(cycle.missing)),
     cycle.notes?.length > 0 && notice("info", bullets(cycle.notes)),
+    cycle.thinned && notice("info", THINNED),
     isTodaysView(cycle) && notice("info", el("strong", "This is today’s view, not the original decision."), today),
   ];
 }

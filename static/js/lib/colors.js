@@ -22,6 +22,8 @@ const PLUGIN_COLORS = new Map([
   ["Reservation", "#4f93ad"],
 ]);
 
+export const KNOWN_PLUGINS = [...PLUGIN_COLORS.keys()].sort();
+
 /** Any other plugin gets a hue from its name alone. */
 export function pluginColor(name) {
   if (PLUGIN_COLORS.has(name)) return PLUGIN_COLORS.get(name);

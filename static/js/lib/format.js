@@ -12,6 +12,7 @@ const dates = new Intl.DateTimeFormat("en-GB", {
   year: "numeric",
   timeZoneName: "short",
 });
+const days = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" });
 const DURATION_UNITS = [
   ["min", 60e9],
   ["s", 1e9],
@@ -53,6 +54,12 @@ export function toDate(time) {
 
 export function clock(time) {
   return clocks.format(toDate(time));
+}
+
+/** The time of day, after the date unless that is today's. */
+export function when(time) {
+  const date = toDate(time);
+  return date.toDateString() === new Date().toDateString() ? clock(time) : `${days.format(date)} ${clock(time)}`;
 }
 
 export function dateTime(time) {

@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+
+from django.http import HttpRequest, StreamingHttpResponse
+from ninja import Field, Query, Router
+
+from dashboard.downloads import download
+from dashboard.history import exporting, finding, reading
+from dashboard.history.exporting import Format
+from dashboard.history.search import Search
+
+router = Router()
+
+_FILES = {"markdown": ("md", "text/markdown"), "csv": ("csv", "text/csv"), "json": ("json", "application/json")}
+
+
+class ExportQuery(Search):
+    format: Format = "csv"
+    limit: int = Field(exporting.MOST_CYCLES, ge=1, le=exporting.MOST_CYCLES)
+
+
+@router.get("/cycles/export")
+def export_search(request: HttpRequest, query: Query[ExportQuery]) -> StreamingHttpResponse:
+    """If `limit` cuts it short, the file's name says so and the header `Next-Cursor` leads on."""
+    page = finding.find_all(query, query.limit)
+    name = f"first-{len(page.rows)}-cycles" if page.next else "cycles"
+    response = _file(request, exporting.of_search(page, query.format), name, query.format)
+    if page.next:
+        response["Next-Cursor"] = page.next
+    return response
+
+
+@router.get("/cycles/{int:cycle_id}/export")
+def export_cycle(request: HttpRequest, cycle_id: int, format: Format = "csv") -> StreamingHttpResponse:
+    """Every node of one cycle, with its scores or the reason for its rejection."""
+    pieces = exporting.of_cycle(cycle_id, reading.load_record(cycle_id), format)
+    return _file(request, pieces, f"cycle-{cycle_id}", format)
+
+
+def _file(request: HttpRequest, pieces: Iterator[str], name: str, form: Format) -> StreamingHttpResponse:
+    suffix, content_type = _FILES[form]
+    return download(request, pieces, f"{name}.{suffix}", f"{content_type}; charset=utf-8")

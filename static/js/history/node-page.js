@@ -1,0 +1,115 @@
+// What one node won, lost and refused, and why.
+
+import { CYCLE_COLUMNS, durationColumn } from "../cycle/columns.js";
+import { cycleUrl, whose } from "../cycle/words.js";
+import { get, withQuery } from "../lib/api.js";
+import { emptyState, panel, pluginLabel, stats } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+import { NONE, count, list, number, when } from "../lib/format.js";
+import { table } from "../lib/table.js";
+import { getParam } from "../lib/url-state.js";
+import { filterBar, filterQuery } from "./filters.js";
+import { cyclesPanel, name, run, showAnswer, showSubject } from "./subject.js";
+
+const WIDE_WINDOW = 2000;
+const PARTS = {
+  won: { label: "Won", tone: "good" },
+  lost: { label: "Lost to another node", tone: "warn" },
+  refused: { label: "Refused", tone: "bad" },
+  nominated: { label: "Nominated, to evict pods", tone: "special", isRare: true },
+  untried: { label: "Not tried, by sampling", isRare: true },
+  unknown: { label: run.source === "log" ? "Not in the log" : "Absent or undecided", isRare: true },
+};
+
+const filters = el(
+  "div.panel",
+  filterBar({ onChange: () => location.assign(address({ before: null, cursor: null })) }),
+);
+
+showSubject({ node: name }, async () => {
+  const window = { cursor: getParam("before"), cycles: getParam("cycles") };
+  const found = await get(`/api/runs/${run.id}/node`, { ...filterQuery(), ...window, name });
+  showAnswer(answer(found), basis(found));
+  const { date, podPage, workload, feasible, margin, why } = CYCLE_COLUMNS;
+  const columns = [date, podPage, run.source !== "log" && workload, feasible, margin, durationColumn(run.source), why];
+  const query = { ...filterQuery(), node: name };
+  return [
+    filters,
+    figures(found),
+    el("div.columns.top", lossesPanel(found), refusalsPanel(found)),
+    cyclesPanel({ title: "Pods that went here, in the whole run", columns, query, help: "No pod went to this node." }),
+  ];
+});
+
+function address(changes) {
+  return withQuery(location.pathname, { ...Object.fromEntries(new URLSearchParams(location.search)), ...changes });
+}
+
+function answer({ parts, turns, losses, refusals }) {
+  const { won = 0, lost = 0, refused = 0 } = parts;
+  const node = el("strong", name);
+  if (!turns.length) return [node, " has no cycle that matches."];
+  if (!won && !lost && !refused) return [node, ` was not a candidate in ${count(turns.length, "cycle")}.`];
+  const mostly = ([cause], words) => (cause?.plugin ? ` (most often ${words} ${cause.plugin})` : "");
+  const clauses = [
+    `won ${number(won)}`,
+    `lost ${number(lost)}${mostly(losses, "on")}`,
+    `refused ${number(refused)}${mostly(refusals, "by")}`,
+  ];
+  return [`Of ${count(turns.length, "cycle")}, `, node, ` ${list(clauses)}.`];
+}
+
+function basis({ turns, next }) {
+  if (!turns.length) return null;
+  const isLatest = !getParam("before");
+  const which = Object.keys(filterQuery()).length ? "matching cycle" : "cycle";
+  const extent =
+    isLatest && !next
+      ? `every ${which} of the run`
+      : `only ${isLatest ? "the latest " : ""}${count(turns.length, which)}`;
+  const link = (text, changes) => [" · ", el("a", { href: address(changes) }, text)];
+  return [
+    `These figures rest on ${extent}, from ${when(turns.at(-1).at)} to ${when(turns[0].at)}`,
+    ` · From ${whose(run.source)}`,
+    next && link("Earlier cycles", { before: next }),
+    !isLatest && link("Latest cycles", { before: null }),
+    next && turns.length < WIDE_WINDOW && link(`Up to ${number(WIDE_WINDOW)} cycles`, { cycles: WIDE_WINDOW }),
+  ];
+}
+
+function figures({ parts }) {
+  const shown = Object.entries(PARTS).filter(([part, { isRare }]) => parts[part] || !isRare);
+  return stats(
+    shown.map(([part, { label, tone }]) => ({ label, value: number(parts[part] ?? 0), tone: parts[part] && tone })),
+  );
+}
+
+function causesPanel(title, causes, columns, nothing) {
+  const example = ({ latest }) => el("a", { href: withQuery(cycleUrl(latest.id), { node: name }) }, latest.pod);
+  const shared = [
+    { title: "Cycles", kind: "number", cell: (cause) => number(cause.count) },
+    { title: "Latest", kind: "clip", cell: example },
+  ];
+  const content = causes.length ? table({ label: title, columns: [...columns, ...shared], rows: causes }) : nothing;
+  return panel({ title, flush: true }, content);
+}
+
+function lossesPanel({ losses }) {
+  const columns = [
+    { title: "What cost it most", kind: "wrap", cell: ({ plugin, reason }) => (plugin ? pluginLabel(plugin) : reason) },
+    { title: "Median behind", kind: "number", cell: ({ median_behind: gap }) => (gap > 0 ? number(gap) : NONE) },
+  ];
+  return causesPanel("Why it lost", losses, columns, emptyState("It lost none of these cycles"));
+}
+
+function refusalsPanel({ refusals }) {
+  const columns = [
+    { title: "Rejected by", cell: ({ plugin }) => pluginLabel(plugin) },
+    { title: "Reason", kind: "wrap", cell: ({ reason }) => reason },
+  ];
+  const nothing =
+    run.source === "log"
+      ? emptyState("The log shows no refusal", "kube-scheduler doesn’t log which nodes it rejects.")
+      : emptyState("It refused none of these pods");
+  return causesPanel("Why it refused", refusals, columns, nothing);
+}

@@ -1,0 +1,45 @@
+// Every attempt to place one pod.
+
+import { CYCLE_COLUMNS, durationColumn } from "../cycle/columns.js";
+import { cycleUrl, isTodaysView, whose } from "../cycle/words.js";
+import { get } from "../lib/api.js";
+import { el } from "../lib/dom.js";
+import { dateTime, duration, list, number } from "../lib/format.js";
+import { nodeLink, nodeOf, workloadLink } from "./links.js";
+import { cyclesPanel, name, run, showAnswer, showSubject, showUnknown } from "./subject.js";
+
+const query = { pod: name };
+
+showSubject(query, async () => {
+  const ends = ["oldest", "newest"].map((sort) => get("/api/cycles", { ...query, run: run.id, sort, limit: 1 }));
+  const [[first], [last]] = (await Promise.all(ends)).map(({ items }) => items);
+  if (!last) return showUnknown("pod");
+  showAnswer(
+    [el("strong", name), standing(last), " ", el("a", { href: cycleUrl(last.id) }, "Why?")],
+    last.workload ? ["A pod of ", workloadLink(run.id, name.split("/")[0], last.workload), " · "] : null,
+    [period(first, last), `From ${whose(last.source)}`].join(" · "),
+  );
+  const { attempt, date, outcome, result, feasible, margin, why } = CYCLE_COLUMNS;
+  const columns = [attempt, date, outcome, result, feasible, margin, durationColumn(run.source), why];
+  const message = last.observed?.message ?? last.message;
+  return [message && el("pre", message), cyclesPanel({ title: "Attempts", columns, query })];
+});
+
+function standing(last) {
+  const attempt = last.attempt > 1 ? `attempt ${number(last.attempt)}` : "its first attempt";
+  const node = nodeOf(last);
+  if (node && isTodaysView(last)) return [" runs on ", el("strong", nodeLink(run.id, node)), "."];
+  if (node) return [" went to ", el("strong", nodeLink(run.id, node)), ` at ${attempt}.`];
+  if (last.observed?.message) return ` was refused by the real scheduler at ${attempt}.`;
+  if (last.nominated) return [" was waiting for evictions on ", nodeLink(run.id, last.nominated), ` after ${attempt}.`];
+  if (last.outcome === "incomplete") return " can’t be decided from this input.";
+  if (last.outcome === "error") return ` met an error at ${attempt}.`;
+  return ` fitted no node at ${attempt}${last.rejected_by.length ? `: rejected by ${list(last.rejected_by)}` : ""}.`;
+}
+
+// In a run from files, the time between attempts is only how long the engine took.
+function period(first, last) {
+  const isTimed = last.source === "log" || !["pending", "replay", "review"].includes(run.mode);
+  if (first.id === last.id || !isTimed) return dateTime(last.at);
+  return `Tried over ${duration((last.at - first.at) * 1e9)}, until ${dateTime(last.at)}`;
+}

@@ -1,0 +1,48 @@
+// Filters, and the cycles that match them.
+
+import { CycleList } from "../cycle/list.js";
+import { outcomesOf } from "../cycle/words.js";
+import { panel } from "../lib/components.js";
+import { el, fill } from "../lib/dom.js";
+import { copyButton } from "../lib/feedback.js";
+import { chosen, dropdown } from "../lib/inputs.js";
+import { getParam, setParams } from "../lib/url-state.js";
+import { searchExportMenu } from "./export-menu.js";
+import { filterBar, filterQuery } from "./filters.js";
+
+const ORDERS = [
+  ["newest", "Newest first"],
+  ["oldest", "Oldest first"],
+  ["slowest", "Slowest first"],
+];
+
+/** Give the `run` to search, or `runs` to choose from. `restart` searches again from the first page. */
+export function searchPanel({ columns, run, runs, actions }) {
+  const list = new CycleList(columns, "Search for a part of a name, or use fewer filters: those take whole names.");
+  const exports = el("div");
+  function show() {
+    const query = { ...filterQuery(), run: run?.id ?? getParam("run"), sort: chosen("sort", ORDERS) };
+    fill(exports, searchExportMenu(query));
+    list.show(query);
+  }
+  function restart() {
+    setParams({ cursor: null });
+    show();
+  }
+  const outcomes = Object.entries(outcomesOf(run ?? {})).map(([key, { label }]) => [key, label]);
+  const extras = [
+    runs && dropdown({ param: "run", label: "Run", options: runOptions(runs), onChange: restart }),
+    dropdown({ param: "outcome", label: "Outcome", options: [["", "Any outcome"], ...outcomes], onChange: restart }),
+  ];
+  const order = dropdown({ param: "sort", label: "Order", options: ORDERS, onChange: restart });
+  const buttons = [actions, order, exports, copyButton("Copy link", () => location.href)];
+  const filters = filterBar({ onChange: restart, extras });
+  show();
+  return { element: panel({ title: "Cycles", actions: buttons, flush: true }, filters, list.element), restart };
+}
+
+function runOptions(runs) {
+  const options = [["", "Every run"], ...runs.map(({ id, name }) => [`${id}`, `${id}: ${name}`])];
+  const given = getParam("run");
+  return options.some(([key]) => key === given) ? options : [...options, [given, `Run ${given}`]];
+}
