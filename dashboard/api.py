@@ -1,20 +1,25 @@
 """The HTTP API, assembled from each subject's router. Every error is `{"detail": "a sentence"}`."""
 
+import errno
+import logging
 from importlib.metadata import version
 from typing import Any
 
 import msgspec
 from django.conf import settings
 from django.core.exceptions import TooManyFilesSent
-from django.db import DataError
+from django.db import DataError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import ValidationError
 from ninja.renderers import BaseRenderer
 
+from dashboard import disk
 from dashboard.accounts.api import Needs
 from scoring.errors import InputError
 from scoring.packing import DamagedDataError
+
+logger = logging.getLogger(__name__)
 
 
 class _Renderer(BaseRenderer):
@@ -65,6 +70,21 @@ def _too_many_files(request: HttpRequest, error: TooManyFilesSent) -> HttpRespon
 @api.exception_handler(DataError)
 def _unstorable(request: HttpRequest, error: DataError) -> HttpResponse:
     return _error(request, 400, f"The database refused a value: {error}")
+
+
+@api.exception_handler(OperationalError)
+def _unavailable(request: HttpRequest, error: OperationalError) -> HttpResponse:
+    logger.error("A request failed in the database: %s", error)
+    if disk.is_full():
+        return _error(request, 507, disk.FULL)
+    return _error(request, 503, "The database can't be used just now. The server's log has the cause.")
+
+
+@api.exception_handler(OSError)
+def _no_room(request: HttpRequest, error: OSError) -> HttpResponse:
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        raise error
+    return _error(request, 507, disk.FULL)
 
 
 @api.exception_handler(Http404)

@@ -1,5 +1,6 @@
 """Reads the environment variables behind the settings, and refuses unclear ones by name."""
 
+import ipaddress
 import os
 import secrets
 import tempfile
@@ -45,6 +46,16 @@ def url(name: str, *schemes: str) -> str:
     except ValueError:
         raise ImproperlyConfigured(f"{name} has a bad host or port. Percent-encode any password in it.") from None
     return value
+
+
+def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    try:
+        found = [ipaddress.ip_network(each) for each in os.environ.get(name, "").replace(",", " ").split()]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} takes addresses or networks, such as 10.0.0.0/24: {error}.") from None
+    if any(network.prefixlen == 0 for network in found):
+        raise ImproperlyConfigured(f"{name} would trust everyone. Name only the proxy's own addresses.")
+    return found
 
 
 def data_folder() -> Path:

@@ -1,11 +1,17 @@
 """What the API's lists share. They page by cursor and never count, so their cost doesn't grow with the history."""
 
-from typing import Annotated
+from typing import Annotated, TypeVar
 
+from django.db.models import Model, QuerySet
 from ninja import Field, Schema
 
 Natural = Annotated[int, Field(ge=0, lt=2**63)]
 """A number that the database can compare."""
+
+Moment = Annotated[float, Field(ge=0, lt=2**37)]
+"""Seconds since the epoch, within the years that a datetime holds."""
+
+Row = TypeVar("Row", bound=Model)
 
 
 class Paging(Schema):
@@ -15,3 +21,10 @@ class Paging(Schema):
     def cut(self, ids: list[int]) -> tuple[list[int], str | None]:
         """Of up to `limit + 1` ids: those on this page, and the cursor of the next."""
         return ids[: self.limit], str(ids[self.limit - 1]) if len(ids) > self.limit else None
+
+    def newest(self, rows: QuerySet[Row]) -> tuple[list[Row], str | None]:
+        """This page of the rows by descending id, and the cursor of the next."""
+        if self.cursor is not None:
+            rows = rows.filter(pk__lt=self.cursor)
+        found = list(rows.order_by("-pk")[: self.limit + 1])
+        return found[: self.limit], self.cut([row.pk for row in found])[1]

@@ -62,6 +62,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
         lifespan="off",
         log_config=None,
         access_log=False,  # it would record sign-in links
+        proxy_headers=False,  # it would hide the address of the proxy, by which `accounts.proxy` trusts it
         server_header=False,
         ws_max_size=4096,  # viewers have nothing to say
         ws_per_message_deflate=False,  # it would compress the same message again for each viewer

@@ -1,49 +1,39 @@
 """Who a request comes from, and the role that a view asks of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from django.conf import settings
 from django.contrib import auth
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
-from django.utils.crypto import constant_time_compare
 
+from dashboard.accounts import proxy, tokens
 from dashboard.accounts.models import Role, User
+from dashboard.accounts.principals import Principal
 
 View = TypeVar("View", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
-class Principal:
-    name: str
-    rank: Role
-    has_session: bool = False  # a browser sends its cookie unasked, so its requests need a check of their origin
-
-    @property
-    def role(self) -> str:
-        return self.rank.name.lower()
-
-    @property
-    def is_operator(self) -> bool:
-        return self.rank >= Role.OPERATOR
-
-    @property
-    def is_admin(self) -> bool:
-        return self.rank >= Role.ADMIN
-
-
 def identify(request: HttpRequest) -> Principal | None:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and settings.ADMIN_TOKEN and constant_time_compare(token, settings.ADMIN_TOKEN):
-        return Principal("SCHEDSCOPE_TOKEN", Role.ADMIN)
+    if scheme.lower() == "bearer" and (bearer := tokens.identify(token.strip())):
+        return bearer
+    if signed_on := proxy.signed_on_user(request):
+        return Principal.of(signed_on, "proxy")
     user = auth.get_user(request)
-    return Principal(user.username, Role(user.role), has_session=True) if isinstance(user, User) else None
+    return Principal.of(user, "session") if isinstance(user, User) else None
 
 
 def principal_of(request: HttpRequest) -> Principal | None:
     """Whom `AccessMiddleware` found."""
     return getattr(request, "principal", None)
+
+
+def actor(request: HttpRequest) -> Principal:
+    """Who is asking, in a view that isn't public."""
+    if (principal := principal_of(request)) is None:
+        raise PermissionDenied
+    return principal
 
 
 def context(request: HttpRequest) -> dict[str, Principal | None]:

@@ -6,6 +6,7 @@ from ninja.security import HttpBearer
 
 from dashboard.accounts import access
 from dashboard.accounts.models import Role
+from dashboard.accounts.principals import Principal
 
 
 class Needs(HttpBearer):
@@ -15,11 +16,15 @@ class Needs(HttpBearer):
         super().__init__()
         self.role = role
 
-    def __call__(self, request: HttpRequest) -> access.Principal | None:
+    def __call__(self, request: HttpRequest) -> Principal | None:
         principal = access.principal_of(request)
         if principal and (refusal := access.refusal(principal, self.role or access.default_role(request))):
             raise HttpError(403, refusal)
         return principal
 
-    def authenticate(self, request: HttpRequest, token: str) -> access.Principal | None:
+    def authenticate(self, request: HttpRequest, token: str) -> Principal | None:
         return self(request)
+
+
+operators = Needs(Role.OPERATOR)
+admins = Needs(Role.ADMIN)

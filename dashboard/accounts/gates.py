@@ -14,6 +14,7 @@ from django.core.handlers.asgi import ASGIRequest
 
 from dashboard.accounts import access
 from dashboard.accounts.middleware import SIGN_IN_FIRST
+from dashboard.accounts.principals import Principal
 
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -27,7 +28,7 @@ def _as_request(scope: Message) -> ASGIRequest:
 
 
 @database_sync_to_async
-def identify(scope: Message) -> access.Principal | None:
+def identify(scope: Message) -> Principal | None:
     return access.identify(_as_request(scope))
 
 

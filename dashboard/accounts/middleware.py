@@ -66,7 +66,7 @@ class SessionCsrfMiddleware(CsrfViewMiddleware):
 
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponseForbidden | None:
         if principal := access.principal_of(request):
-            if not principal.has_session:
+            if principal.via == "token":  # a browser sends cookies unasked, ours and the proxy's, but never a token
                 return None
             get_token(request)  # sets the cookie that scripts in the page read
         return super().process_view(request, lambda: HttpResponse(), (), {})  # a view with no exemption

@@ -1,5 +1,14 @@
+import re
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+
+BUILT_IN_ADMIN = "admin"
+
+
+def is_valid_name(name: str) -> bool:
+    """With no space, a person's name can't pass for a token's or the command line's in the audit log."""
+    return re.fullmatch(r"[\w.@+'|:\\-]{1,150}", name) is not None
 
 
 class Role(models.IntegerChoices):
@@ -9,13 +18,17 @@ class Role(models.IntegerChoices):
     OPERATOR = 2, "operator"
     ADMIN = 3, "admin"
 
+    @classmethod
+    def named(cls, label: str) -> "Role":
+        return cls[label.upper()]
+
 
 class User(AbstractBaseUser):
     """A person who can sign in."""
 
     username = models.CharField(max_length=150, unique=True)
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.VIEWER)
-    is_active = models.BooleanField(default=True)
+    is_active = models.BooleanField(default=True)  # someone removed stays, so that single sign-on can't add them again
 
     objects = BaseUserManager["User"]()
 
@@ -31,3 +44,36 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"sign-in link for {self.user}"
+
+
+class Grant(models.Model):
+    """A token that someone made. Whoever made it has seen it, so it goes when their access does."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    owner = models.ForeignKey(User, models.CASCADE, null=True)  # null if made with the server's own powers
+    created_by = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+
+class ApiToken(Grant):
+    name = models.CharField(max_length=100)
+    role = models.PositiveSmallIntegerField(choices=Role)
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"token {self.name}"
+
+
+class Tally(models.Model):
+    """How often something was tried lately. It is in the database so that every web process counts together."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    count = models.IntegerField(default=0)
+    resets_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.count} tries"

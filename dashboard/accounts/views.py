@@ -1,21 +1,33 @@
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import auth
 from django.contrib.auth import forms, views
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_GET
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_http_methods
 
-from dashboard.accounts import access, links
+from dashboard.accounts import access, links, proxy
+from dashboard.accounts.forms import SignInForm
 from dashboard.accounts.models import User
 
 
 class SignIn(views.LoginView):
     template_name = "accounts/sign_in.html"
+    form_class = SignInForm
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(link_expired="link_expired" in self.request.GET, **kwargs)
+        stranger = "" if access.principal_of(self.request) else proxy.claimed_name(self.request)
+        return super().get_context_data(link_expired="link_expired" in self.request.GET, stranger=stranger, **kwargs)
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.seconds_to_wait:
+            response.status_code = HTTPStatus.TOO_MANY_REQUESTS
+            response.headers["Retry-After"] = form.seconds_to_wait
+        return response
 
 
 class ChangePassword(views.PasswordChangeView):
@@ -35,5 +47,28 @@ def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
     if user := links.redeem(token):
         auth.login(request, user)
     elif access.principal_of(request) is None:
-        return redirect(f"{reverse('sign-in')}?link_expired")
+        return _link_expired()
     return redirect("/")
+
+
+@access.public
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def welcome(request: HttpRequest) -> HttpResponse:
+    """Someone who was invited chooses a password. The page's script copies the token from the address to the form."""
+    if request.method != "POST":
+        return render(request, "accounts/welcome.html", {"form": forms.SetPasswordForm(User())})
+    token = request.POST.get("token", "")
+    if (user := links.holder(token)) is None:
+        return _link_expired()
+    form = forms.SetPasswordForm(user, request.POST)
+    if not form.is_valid():
+        return render(request, "accounts/welcome.html", {"form": form, "token": token})
+    if links.redeem(token) is None:
+        return _link_expired()
+    auth.login(request, form.save())
+    return redirect("/")
+
+
+def _link_expired() -> HttpResponse:
+    return redirect(f"{reverse('sign-in')}?link_expired")

@@ -14,6 +14,7 @@ _MODULES = {
     "explain": "explain",
     "import": "import_logs",
     "history": "history",
+    "watch": "watch",
     "compare": "compare",
     "tune": "tune",
     "capacity": "capacity",
@@ -22,6 +23,10 @@ _MODULES = {
     "load": "load",
     "pin": "pin",
     "storage": "storage",
+    "people": "access.people",
+    "tokens": "access.tokens",
+    "shares": "access.shares",
+    "audit": "access.audit",
 }
 
 

@@ -1,17 +1,26 @@
-from django.http import HttpRequest
-from ninja import Router
-from ninja.errors import HttpError
-from pydantic import BaseModel
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
 
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Field, Router
+from ninja.errors import HttpError
+from pydantic import BaseModel, StringConstraints
+
+from dashboard.accounts.access import actor
 from dashboard.controls import values
 from dashboard.controls.values import ControlValues, Milliseconds, Percent, PercentByProfile
-from dashboard.live import wakeups
-from dashboard.paging import Natural
+from dashboard.paging import Moment, Natural
 from dashboard.runs.describing import RunDescription, describe_run
 from dashboard.runs.models import Run, find_run
 from scoring.errors import InputError
+from scoring.scheduler.pod_filter import parse_selector
 
 router = Router()
+
+Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
+Pattern = Annotated[Trimmed, StringConstraints(max_length=253)]
 
 
 class ControlChanges(BaseModel, extra="forbid"):
@@ -19,9 +28,29 @@ class ControlChanges(BaseModel, extra="forbid"):
 
     debug_scores: Natural = 0
     debug_filters: bool = False
+    debug_namespace: Pattern = Field("", description="Debug only pods of this namespace. * stands for anything.")
+    debug_name: Pattern = Field("", description="Debug only pods of this name. * stands for anything.")
+    debug_selector: Trimmed = Field("", max_length=1000, description="Debug only pods with these labels, as in -l.")
+    debug_until: Moment | None = Field(None, description="When the debug settings go back to their defaults.")
+    debug_seconds: int = Field(1, ge=1, le=365 * 86400, description="Sets debug_until to so long from now.")
     plugin_metrics_sample_percent: Percent = 100
     plugin_metrics_sample_percent_by_profile: PercentByProfile = {}
     slow_cycle_ms: Milliseconds = 10
+    kept_scores_percent: Percent = 100
+
+    def columns(self) -> dict[str, Any]:
+        parse_selector(self.debug_selector)
+        for name, pattern in (("debug_namespace", self.debug_namespace), ("debug_name", self.debug_name)):
+            if not re.fullmatch(r"[a-z0-9.*-]*", pattern):
+                raise InputError(f"{name} takes one name, of lower-case letters, digits, dots, hyphens and *.")
+        given = self.model_dump(exclude_unset=True)
+        if "debug_seconds" in given:
+            given["debug_until"] = timezone.now() + timedelta(seconds=given.pop("debug_seconds"))
+        elif self.debug_until is not None:
+            given["debug_until"] = datetime.fromtimestamp(self.debug_until, UTC)
+            if given["debug_until"] <= timezone.now():
+                raise InputError("debug_until has passed. Give seconds since the epoch, or else debug_seconds.")
+        return given
 
 
 class OverrideChanges(BaseModel, extra="forbid"):
@@ -39,7 +68,7 @@ def get_controls(request: HttpRequest) -> ControlValues:
 @router.put("/controls", response=ControlValues, operation_id="put_controls")
 @router.patch("/controls", response=ControlValues)
 def change_controls(request: HttpRequest, changes: ControlChanges) -> ControlValues:
-    values.change(**changes.model_dump(exclude_unset=True))
+    values.change(by=actor(request).name, **changes.columns())
     return values.current()
 
 
@@ -56,6 +85,5 @@ def change_overrides(request: HttpRequest, run_id: int, changes: OverrideChanges
         name.replace("percentage_of_nodes_to_score", "nodes_percent"): value
         for name, value in changes.model_dump(exclude_unset=True).items()
     }
-    Run.objects.filter(pk=run_id).update(**columns)
-    wakeups.announce(run_id)
+    values.override(run_id, by=actor(request).name, **columns)
     return describe_run(find_run(run_id))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
-from dashboard.accounts.access import requires
+from dashboard.accounts.access import actor, requires
 from dashboard.accounts.models import Role
 from dashboard.controls import values
 
@@ -61,7 +61,7 @@ def set_flag(request: HttpRequest, flag: str, control: str, parse: Callable[[str
         value = parse(body)
     except ValueError as error:
         return _reply(400, f"failed set {flag} {body}: {error}")
-    values.change(**{control: value})
+    values.change(by=actor(request).name, **{control: value})
     return _reply(200, f"successfully set {flag} to {body}")
 
 

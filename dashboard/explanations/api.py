@@ -5,6 +5,7 @@ from ninja import Router
 from pydantic import StringConstraints
 
 from dashboard.explanations import asking, questions
+from dashboard.history.presenting import NodeTable
 from dashboard.schemas import returning
 from scoring.explain import Explanation, NodeReport
 
@@ -23,3 +24,9 @@ def get_explanation(request: HttpRequest, cycle_id: int, node: NodeName = "") ->
 def get_node_report(request: HttpRequest, cycle_id: int, name: NodeName) -> HttpResponse:
     """One node's part in the cycle: the working of each of its scores, or all of its blockers."""
     return asking.ask(questions.node_report, cycle_id, name)
+
+
+@router.get("/cycles/{int:cycle_id}/explanation/nodes", response=NodeTable)
+def get_all_nodes(request: HttpRequest, cycle_id: int) -> HttpResponse:
+    """As /cycles/ID/nodes, but a thinned cycle is run again to give every node's scores."""
+    return asking.ask(questions.all_nodes, cycle_id)

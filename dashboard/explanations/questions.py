@@ -1,10 +1,11 @@
 """What a worker can be asked about a stored cycle."""
 
 from dashboard.explanations import aftermath, clusters
-from dashboard.history import ids, reading
+from dashboard.history import ids, presenting, reading
 from dashboard.runs.models import find_run
 from scoring.explain import Explanation, NodeReport, explain, explain_node
 from scoring.explain.events import placement
+from scoring.explain.recomputing import with_all_scores
 
 
 def explanation(cycle_id: int, node: str | None) -> Explanation:
@@ -13,7 +14,7 @@ def explanation(cycle_id: int, node: str | None) -> Explanation:
     later = None if is_placed else aftermath.later_success(run, record)
     events = () if is_placed else aftermath.later_events(run, number - 1, later.number if later else None)
     with clusters.scheduler_before(run, number) as scheduler:
-        found = explain(record, scheduler, node=node, later_events=events)
+        found = explain(with_all_scores(record, scheduler), scheduler, node=node, later_events=events)
     found.later = later
     return found
 
@@ -21,4 +22,10 @@ def explanation(cycle_id: int, node: str | None) -> Explanation:
 def node_report(cycle_id: int, node: str) -> NodeReport:
     record = reading.load_record(cycle_id)
     with clusters.scheduler_before(find_run(ids.run_of(cycle_id)), record.cycle.number) as scheduler:
-        return explain_node(record, scheduler, node)
+        return explain_node(with_all_scores(record, scheduler), scheduler, node)
+
+
+def all_nodes(cycle_id: int) -> presenting.NodeTable:
+    record = reading.load_record(cycle_id)
+    with clusters.scheduler_before(find_run(ids.run_of(cycle_id)), record.cycle.number) as scheduler:
+        return presenting.node_table(cycle_id, with_all_scores(record, scheduler))

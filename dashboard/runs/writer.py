@@ -3,11 +3,13 @@
 import itertools
 import time
 from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db import transaction
 
 import scoring
+from dashboard import disk
 from dashboard.history import rebuilding
 from dashboard.history.models import ChangeBatch
 from dashboard.history.writing import CycleBatch
@@ -31,6 +33,7 @@ class RunWriter:
         self, lease: Lease, scheduler: scoring.Scheduler | None = None, checkpoint_cycles: int = CHECKPOINT_CYCLES
     ) -> None:
         self.lease = lease
+        self.alongside: Callable[[Sequence[scoring.Cycle]], None] | None = None  # stores more in each transaction
         self._scheduler = scheduler
         self._batch = CycleBatch(lease.run_id)
         self._batch_numbers = itertools.count(1)
@@ -69,12 +72,15 @@ class RunWriter:
                 state = scheduler.checkpoint()
         cache = Counter[str](progress.get("cache"))
 
+        disk.require_room()
         with transaction.atomic():
             self.lease.update(cycles=last_number, outcomes=outcomes, attempts=0, error="", **progress)
             self._batch.insert()
             measurements = add_to_rollups(run_id, cycles)
             for changes in self._changes:
                 ChangeBatch.objects.create(run_id=run_id, after_cycle=self._last_number, data=changes)
+            if self.alongside:
+                self.alongside(cycles)
             if state:
                 rebuilding.save_checkpoint(run_id, last_number, state)
             if scheduler:

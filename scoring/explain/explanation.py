@@ -26,6 +26,7 @@ _TODAYS_VIEW = (
     "This is today's view, with the pod taken off its node. The cluster may have differed when it was placed."
 )
 _FROM_A_LOG = "This cycle comes from a scheduler's log, which has no cluster: there are no workings, culprits or fixes."
+_RECOMPUTED = "Only the best two nodes' scores were stored. The others come from running the cycle again."
 _DIFFERS = (
     "Running the cycle again did not give the stored result, perhaps because schedscope or a plugin has changed since. "
     "The stored scores stand; workings, culprits and fixes come from the new run."
@@ -86,6 +87,8 @@ def _caveats(record: Record) -> Iterator[str]:
     yield from cycle.notes
     if cycle.source == "log":
         yield _FROM_A_LOG
+    if cycle.thinned and len(record.nodes.feasible) == cycle.feasible:
+        yield _RECOMPUTED
     if cycle.observed and not cycle.observed.original:
         yield _TODAYS_VIEW
 

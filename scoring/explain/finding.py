@@ -42,7 +42,8 @@ def _as_things_stand(scheduler: Scheduler, pod: Pod) -> Record:
     profile = scheduler.state.profile_of(pod)
     if pod.key not in scheduler.cluster.pods:
         raise InputError(f"Pod {pod.key} got no cycle")
-    info, settings = scheduler.cluster.pods[pod.key], scheduler.controls.settings_for(profile) if profile else None
+    info = scheduler.cluster.pods[pod.key]
+    settings = scheduler.controls.settings_for(profile, info.pod) if profile else None
     if settings and info.node:
         settings = replace(settings, percentage_of_nodes_to_score=100)
     with scheduler.cluster.lifted(info):

@@ -8,6 +8,7 @@ from scoring.record.nodes import NodeResults
 
 Outcome = Literal["scheduled", "preempting", "unschedulable", "incomplete", "error"]
 Source = Literal["engine", "log"]
+Agreement = Literal["agrees", "sampled", "differs"]  # sampled: a lower rank that the real scheduler's sampling allows
 
 
 class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -19,6 +20,8 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
     percentage_of_nodes_to_score: int = 0  # 0 is adaptive
     percentage_overridden: bool = False
     slow_cycle_ms: float = 0  # 0 is off
+    debug_pods: str = ""  # the filter that debugging was limited to; for a pod outside it, the two controls are off
+    kept_scores_percent: int = 100
 
 
 class Timings(msgspec.Struct, omit_defaults=True, gc=False):
@@ -68,6 +71,10 @@ class Observed(msgspec.Struct, omit_defaults=True):
     node: str | None = None
     message: str | None = None
     original: bool = True  # False if the cluster has moved on since, so that this is today's view
+    approximate: bool = False  # a watch missed the moment, and scored the pod afterwards
+    rank: int | None = None  # of `node` among ours, as a watch found it; None if we reject that node
+    agreement: Agreement | None = None  # None if the two decisions can't be compared
+    waited: float | None = None  # seconds from the pod's creation to its binding
 
 
 class Cycle(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -92,6 +99,7 @@ class Cycle(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     outside: dict[str, Any] = {}  # what plugins got from other systems, so that explaining never calls out
     source: Source = "engine"
     fingerprint: str = ""  # of a cycle from a log: the same in every copy of that log
+    thinned: bool = False  # stored with the scores of its best nodes only
     timings: Timings | None = None
     settings: Settings = Settings()
 

@@ -40,6 +40,7 @@ def cycle_as_dict(cycle: Cycle) -> dict[str, Any]:
         "notes": cycle.notes,
         "observed": cycle.observed and msgspec.structs.asdict(cycle.observed),
         "source": cycle.source,
+        "thinned": cycle.thinned,
         "settings": msgspec.structs.asdict(cycle.settings),
         "timestamp": datetime.fromtimestamp(cycle.at, UTC).isoformat(),
         "durations_ns": cycle.timings and msgspec.structs.asdict(cycle.timings),

@@ -1,6 +1,6 @@
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from msgspec.structs import replace
@@ -22,6 +22,9 @@ from scoring.scheduler.controls import Controls
 from scoring.scheduler.options import Options
 from scoring.scheduler.queue import Entry
 from scoring.scheduler.state import Checkpoint, State
+
+Amendment = Callable[[Result, Decision], None]
+"""May change a queued pod's decision before it takes effect, as a scheduler that really binds must."""
 
 
 class Scheduler:
@@ -100,11 +103,11 @@ class Scheduler:
             self._journal.append(change)
         self.state.apply(change)
 
-    def cycles(self) -> Iterator[Record]:
+    def cycles(self, amend: Amendment | None = None) -> Iterator[Record]:
         """Run cycles until no pod is left to try. The state is consistent at every yield."""
         plan = self.state.plan
         while entry := self._next_in_queue():
-            yield self._schedule(entry)
+            yield self._schedule(entry, amend)
         for pod in plan.replay[self.number :]:
             yield self._replay(pod)
         for key in plan.review[self.number :]:
@@ -132,7 +135,7 @@ class Scheduler:
         Given a stored cycle's `outside`, it answers from that and calls no other system.
         """
         state, profile = self.state, profile or self.state.require_profile(pod.pod)
-        settings, number = settings or self.controls.settings_for(profile), state.number + 1
+        settings, number = settings or self.controls.settings_for(profile, pod.pod), state.number + 1
         if self.mode in ("review", "shadow"):  # there is no knowing which nodes the real scheduler sampled
             settings = replace(settings, percentage_of_nodes_to_score=100, percentage_overridden=False)
         attempt = Attempt(
@@ -198,10 +201,13 @@ class Scheduler:
             self.advance(entry.ready_at)
         return queue.next_active()
 
-    def _schedule(self, entry: Entry) -> Record:
+    def _schedule(self, entry: Entry, amend: Amendment | None) -> Record:
         result = self.evaluate(self.cluster.pods[entry.pod])
         result.cycle.attempt = entry.attempts + 1
-        self.apply(_decision(result, result.cycle.node or ""))
+        decision = _decision(result, result.cycle.node or "")
+        if amend:
+            amend(result, decision)
+        self.apply(decision)
         return result.record
 
     def _replay(self, recorded: Pod) -> Record:

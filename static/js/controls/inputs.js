@@ -9,7 +9,7 @@ export class ControlInput {
   #saved = null;
   #editing = false;
 
-  /** `save` is given a boolean, a number, or null for an empty field. */
+  /** `save` is given a boolean, a text, a number, or null for an empty number. */
   constructor(attributes, save) {
     this.element = el("input", { disabled: !hasRole("admin"), ...attributes });
     this.element.addEventListener("input", () => (this.#editing = true));
@@ -27,6 +27,7 @@ export class ControlInput {
 
   #value() {
     if (this.element.type === "checkbox") return this.element.checked;
+    if (this.element.type === "text") return this.element.value;
     return this.element.value === "" ? null : this.element.valueAsNumber;
   }
 

@@ -3,23 +3,10 @@
 import { loadingState, panel } from "../lib/components.js";
 import { byId, fill } from "../lib/dom.js";
 import { follow } from "../lib/stream.js";
-import { ControlInput, debugInputs, percentInput, saveControls, setting } from "./inputs.js";
+import { debugPanel } from "./debug-panel.js";
+import { ControlInput, percentInput, saveControls, setting } from "./inputs.js";
 import { overridesPanel } from "./overrides-panel.js";
 import { ProfilePercents } from "./profile-percents.js";
-
-function debugPanel() {
-  const { scores, filters, show } = debugInputs();
-  const element = panel(
-    {
-      id: "debugging",
-      title: "Debug lines",
-      note: "in Koordinator’s format, in the worker’s log and on the live page",
-    },
-    setting("Debug scores", "Log a table of this many of the best nodes for each pod. 0 is off.", scores),
-    setting("Debug filters", "Log a line for each node that a filter rejects.", filters),
-  );
-  return { element, controls: show };
-}
 
 function samplingPanel() {
   const overall = percentInput({ required: true }, (percent) =>
@@ -55,7 +42,19 @@ function slowCyclesPanel() {
   };
 }
 
-const panels = [debugPanel(), samplingPanel(), slowCyclesPanel(), overridesPanel()];
+function keptScoresPanel() {
+  const share = percentInput({ required: true }, (kept_scores_percent) => saveControls({ kept_scores_percent }));
+  const help =
+    "The other ordinary cycles store only their best two nodes’ scores, and work the rest out again when opened. " +
+    "Refused, preempting, slow and debugged cycles always keep every score.";
+  const heading = { id: "kept-scores", title: "Stored scores", note: "to save room on a large, busy cluster" };
+  return {
+    element: panel(heading, setting("Cycles that keep every score", help, share.element, "%")),
+    controls: (controls) => share.show(controls.kept_scores_percent),
+  };
+}
+
+const panels = [debugPanel(), samplingPanel(), slowCyclesPanel(), keptScoresPanel(), overridesPanel()];
 
 fill(byId("view"), loadingState());
 follow(() => "/ws/runs", {

@@ -1,9 +1,11 @@
 // The buttons at the top of a cycle's page.
 
+import { exportMenu } from "../history/export-menu.js";
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { copyButton } from "../lib/feedback.js";
 import { cyclePinButton } from "../storage/pins.js";
+import { shareButton } from "../sharing/dialog.js";
 import { answer, cycleUrl, whose } from "./words.js";
 
 export function cycleActions(result) {
@@ -13,7 +15,9 @@ export function cycleActions(result) {
     run && cycle.number + 1 >= run.first_cycle && cycle.number < run.cycles && neighbour(cycle.id + 1, "Next →", "]"),
     cyclePinButton(result),
     run && copyButton("Copy as Markdown", () => markdown(result)),
+    run && exportMenu(`/api/cycles/${cycle.id}/export`),
     copyButton("Copy link", () => location.href),
+    shareButton(result),
   ];
 }
 

@@ -16,7 +16,7 @@ export function explainer(base) {
     if (!reports.has(name)) reports.set(name, await get(`${base}/explanation/node`, { name }));
     return reports.get(name);
   }
-  return { explanation, report };
+  return { explanation, report, allNodes: () => get(`${base}/explanation/nodes`) };
 }
 
 /** A place on the page that `render(explanation)` fills, or `fallback(error)` if there is no explanation. */

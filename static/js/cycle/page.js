@@ -9,6 +9,7 @@ import { heading } from "./heading.js";
 import { nodesPanel } from "./nodes-panel.js";
 import { candidatesPanel, victimsPanel } from "./preemption-panel.js";
 import { settingsPanel } from "./settings-panel.js";
+import { withAllScores } from "./thinned.js";
 import { timingsPanel } from "./timings-panel.js";
 import { rejectedPanels, whyPanels } from "./why.js";
 import { reopenWorking } from "./working.js";
@@ -22,7 +23,7 @@ const panels = [
   victimsPanel,
   candidatesPanel,
   whyPanels,
-  nodesPanel,
+  withAllScores(nodesPanel),
   rejectedPanels,
   attemptsPanel,
   whatIfPanels,

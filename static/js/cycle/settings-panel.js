@@ -9,21 +9,23 @@ export function settingsPanel({ cycle, run, settings }) {
     ["Workload", cycle.workload],
     ["Profile", cycle.profile],
     ["Kubernetes release", run?.release],
-    ...(cycle.source === "engine" ? controlFacts(cycle, settings) : []),
+    ...(cycle.source === "engine" ? controlFacts(cycle, run, settings) : []),
   ];
   const notes = run?.notes.length > 0 && el("div.notes", bullets(run.notes));
   return panel({ id: "settings", title: "Settings it ran under" }, facts(pairs), notes);
 }
 
-function controlFacts(cycle, settings) {
+function controlFacts(cycle, run, settings) {
   const override = settings.percentage_overridden && badge("overridden", "warn");
   const logged = settings.debug_scores || settings.debug_filters;
   return [
     ["percentageOfNodesToScore", [nodesPercent(settings.percentage_of_nodes_to_score), " ", override]],
     ["pluginMetricsSamplePercent", `${settings.plugin_metrics_sample_percent}%`],
     ["Slow-cycle threshold", settings.slow_cycle_ms ? `${settings.slow_cycle_ms} ms` : "Off"],
+    ["Scores kept", settings.kept_scores_percent < 100 && `In ${settings.kept_scores_percent}% of ordinary cycles`],
     ["Debug scores", settings.debug_scores ? `Top ${settings.debug_scores}` : "Off"],
     ["Debug filters", settings.debug_filters ? "On" : "Off"],
-    ["Debug lines", logged && el("a", { href: `/api/cycles/${cycle.id}/debug` }, "Open as text")],
+    ["Debugging limited to", settings.debug_pods && `${settings.debug_pods}${logged ? "" : " (not this pod)"}`],
+    ["Debug lines", run && logged && el("a", { href: `/api/cycles/${cycle.id}/debug` }, "Open as text")],
   ];
 }

@@ -2,6 +2,13 @@
 
 const UNREACHABLE = "The server can’t be reached. Check that schedscope is still running.";
 
+const credentials = {};
+
+/** Adds a header to every `get`, for a page that has no session. */
+export function identifyWith(header, value) {
+  credentials[header] = value;
+}
+
 /** `path` with those of `params` that have a value. */
 export function withQuery(path, params = {}) {
   const query = new URLSearchParams(Object.entries(params).filter(([, value]) => value || value === 0));
@@ -9,7 +16,7 @@ export function withQuery(path, params = {}) {
 }
 
 export function get(path, params) {
-  return request(withQuery(path, params));
+  return request(withQuery(path, params), { headers: credentials });
 }
 
 export function send(method, path, body) {

@@ -1,5 +1,6 @@
 // Koordinator's debug lines, as the worker logs them, with the controls that turn them on.
 
+import { debugLimits } from "../controls/debug-panel.js";
 import { debugInputs } from "../controls/inputs.js";
 import { panel } from "../lib/components.js";
 import { el } from "../lib/dom.js";
@@ -22,13 +23,14 @@ export function debugPanel() {
   let unshown = [];
   let active = true;
   let enabled = false;
+  let limits = "";
 
   function draw() {
     log.prepend(...unshown.reverse().map(entry));
     unshown = [];
     while (log.children.length > MOST_CYCLES) log.lastChild.remove();
     log.hidden = copy.hidden = !log.children.length;
-    hint.textContent = status(active, enabled);
+    hint.textContent = status(active, enabled) + (active ? limits : "");
   }
 
   return {
@@ -43,6 +45,7 @@ export function debugPanel() {
     controls({ controls }) {
       inputs.show(controls);
       enabled = controls.debug_scores > 0 || controls.debug_filters;
+      limits = debugLimits(controls);
     },
   };
 }
@@ -59,7 +62,7 @@ function entry({ id, lines, omitted }) {
 
 function status(active, enabled) {
   if (!active)
-    return "This run has ended, so these controls now affect only other runs. Every score is kept regardless.";
+    return "This run has ended, so these controls now affect only other runs.";
   if (!enabled) return "Off. Turn on either control to log each new cycle here and in the worker’s log.";
   return "Newest cycle first. The worker’s log has every line.";
 }

@@ -1,5 +1,6 @@
 // How long cycles take: p50, p99 and the maximum, overall or by plugin.
 
+import { controlChanges, withMarks } from "../audit/marks.js";
 import { whose } from "../cycle/words.js";
 import { get, withQuery } from "../lib/api.js";
 import { Chart } from "../lib/chart.js";
@@ -41,7 +42,8 @@ export function latencyPanel(run) {
     latestRequest = request;
     try {
       const latency = await request;
-      if (request === latestRequest) await show(latency, statistic);
+      const changes = await controlChanges(run.id, latency);
+      if (request === latestRequest) await show(latency, statistic, changes);
     } catch (error) {
       fill(legend);
       chart.cover(errorState(error, load));
@@ -49,7 +51,7 @@ export function latencyPanel(run) {
     nextRefresh = performance.now() + REFRESH_INTERVAL;
   }
 
-  async function show(latency, statistic) {
+  async function show(latency, statistic, changes) {
     const cycles = Math.max(0, ...latency.series.map(({ overall }) => overall.count));
     if (!cycles) {
       fill(legend);
@@ -62,7 +64,7 @@ export function latencyPanel(run) {
       cut && `; the ${MOST_PLUGINS} of ${latency.series.length} plugins that peak highest`,
     ];
     refill(legend, latencyLegend(shown, statistic).map(legendEntry), el("span.muted", basis));
-    return chart.draw(() => latencyFigure(shown, statistic));
+    return chart.draw(() => withMarks(latencyFigure(shown, statistic), latency, changes));
   }
 
   function openCycles({ customdata: [from_number, to_number] }) {

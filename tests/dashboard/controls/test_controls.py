@@ -41,12 +41,10 @@ def test_flags_take_only_put(admin):
 
 def test_a_change_leaves_the_other_controls_alone(admin):
     admin.patch("/api/controls", {"debug_scores": 5}, JSON)
-    assert admin.patch("/api/controls", {"plugin_metrics_sample_percent": 10}, JSON).json() == {
-        "debug_scores": 5,
-        "debug_filters": False,
-        "plugin_metrics_sample_percent": 10,
-        "plugin_metrics_sample_percent_by_profile": {},
-    }
+    before = admin.get("/api/controls").json()
+    after = admin.patch("/api/controls", {"plugin_metrics_sample_percent": 10}, JSON).json()
+    assert before["debug_scores"] == 5
+    assert after == before | {"plugin_metrics_sample_percent": 10}
 
 
 @pytest.mark.parametrize(

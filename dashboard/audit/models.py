@@ -1,0 +1,24 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Kind(models.TextChoices):
+    CONTROL = "control"
+    SHARE = "share"
+    ACCESS = "access"
+
+
+class Entry(models.Model):
+    """Never changed or deleted. It outlasts the person and the run that it names, so it has no foreign keys."""
+
+    at = models.DateTimeField(default=timezone.now)
+    by = models.TextField()
+    kind = models.TextField(choices=Kind)
+    text = models.TextField()
+    run = models.BigIntegerField(null=True)  # null if it concerns every run, or none
+
+    class Meta:
+        indexes = (models.Index(fields=["kind", "at"], name="audit_by_kind"),)
+
+    def __str__(self) -> str:
+        return f"{self.by}: {self.text}"

@@ -1,0 +1,57 @@
+"""The commands that manage access. They work on the database, so the server need not be running."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+import msgspec
+
+from dashboard import startup
+from dashboard.cli import terminal
+
+ROLES = click.Choice(["viewer", "operator", "admin"])
+ID = click.IntRange(1, 2**63 - 1)
+
+role_option = click.option("--role", type=ROLES, default="viewer", show_default=True)
+output_option = click.option(
+    "-o", "--output", "style", type=click.Choice(["table", "json"]), default="table", show_default=True
+)
+
+
+@contextmanager
+def database() -> Iterator[None]:
+    """Import what uses models inside this."""
+    startup.prepare()
+    from dashboard.history.printing import plain_errors
+
+    with plain_errors():
+        yield
+
+
+def print_items(items: Sequence[Mapping[str, Any]], style: str, *, empty: str) -> None:
+    if style == "json":
+        click.echo(msgspec.json.encode(items))
+    elif items:
+        heading = [key.replace("_", " ").upper() for key in items[0]]
+        terminal.print_table([heading, *([_cell(*pair) for pair in item.items()] for item in items)])
+    else:
+        terminal.tell(empty)
+
+
+def print_link(path: str, help_text: str) -> None:
+    from dashboard.addresses import absolute
+
+    click.echo(absolute(path))
+    terminal.tell(f"{help_text} If the server has another address, set SCHEDSCOPE_URL.")
+
+
+def _cell(key: str, value: Any) -> str:
+    if value is None:
+        return "-"
+    if key == "at" or key.endswith("_at"):
+        return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d %H:%M} UTC"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return " ".join(str(value).split())

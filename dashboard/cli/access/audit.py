@@ -1,0 +1,18 @@
+"""`schedscope audit`."""
+
+import click
+
+from dashboard.cli.access import ID, database, output_option, print_items
+
+
+@click.command()
+@click.option("--kind", type=click.Choice(["control", "share", "access"]), help="Only entries of this kind.")
+@click.option("--limit", type=ID, default=50, show_default=True, metavar="N")
+@output_option
+def command(kind: str | None, limit: int, style: str) -> None:
+    """List changes of controls, share links, people and tokens, newest first."""
+    with database():
+        from dashboard.audit import log, models
+
+        entries = models.Entry.objects.filter(kind=kind) if kind else models.Entry.objects.all()
+        print_items([log.describe(entry) for entry in entries.order_by("-pk")[:limit]], style, empty="Nothing yet.")

@@ -1,0 +1,69 @@
+"""`schedscope people`."""
+
+import click
+
+from dashboard.cli import terminal
+from dashboard.cli.access import ROLES, database, output_option, print_items, print_link, role_option
+
+_INVITATION = "They choose a password at this link, which works once within 24 hours."
+
+
+@click.group()
+def command() -> None:
+    """Manage the people who can sign in."""
+
+
+@command.command("list")
+@output_option
+def list_people(style: str) -> None:
+    """List them with their roles."""
+    with database():
+        from dashboard.accounts import models, people
+
+        users = models.User.objects.filter(is_active=True).order_by("username")
+        print_items([people.describe(user) for user in users], style, empty="Nobody has been added yet.")
+
+
+@command.command()
+@click.argument("name")
+@role_option
+def add(name: str, role: str) -> None:
+    """Add a person, and print the link at which they choose a password."""
+    with database():
+        from dashboard.accounts import links, models, people, principals
+
+        user = people.add(principals.COMMAND_LINE, name, models.Role.named(role))
+        print_link(links.invite(user), _INVITATION)
+
+
+@command.command("set-role")
+@click.argument("name")
+@click.argument("role", type=ROLES)
+def set_role(name: str, role: str) -> None:
+    """Change a person's role."""
+    with database():
+        from dashboard.accounts import models, people, principals
+
+        people.set_role(principals.COMMAND_LINE, people.find(username=name), models.Role.named(role))
+    terminal.tell(f"The role of {name} is now {role}.")
+
+
+@command.command()
+@click.argument("name")
+def reset(name: str) -> None:
+    """Sign a person out, drop their password, and print a link to choose another."""
+    with database():
+        from dashboard.accounts import people, principals
+
+        print_link(people.reset(principals.COMMAND_LINE, people.find(username=name)), _INVITATION)
+
+
+@command.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Remove a person, with the tokens and share links that they made."""
+    with database():
+        from dashboard.accounts import people, principals
+
+        people.remove(principals.COMMAND_LINE, people.find(username=name))
+    terminal.tell(f"Removed {name}.")

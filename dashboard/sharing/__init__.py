@@ -1,0 +1,1 @@
+"""Links that open one cycle for someone with no account."""

@@ -1,0 +1,36 @@
+"""Saves room by storing fewer of an ordinary cycle's scores. They can be worked out again from the cluster."""
+
+import dataclasses
+
+import msgspec
+import numpy as np
+
+from scoring.record.cycle import Cycle, Record
+
+_KEPT_NODES = 2  # the winner and the runner-up, so that the margin and its cause still stand
+_GOLDEN = 2654435761  # 2³² ÷ φ: its multiples spread evenly, and fall in step with no workload's period
+
+
+def for_storage(record: Record) -> Record:
+    """Whole, unless it is ordinary and outside the share that its settings keep."""
+    cycle = record.cycle
+    is_in_share = (cycle.number * _GOLDEN % 2**32) * 100 >> 32 < cycle.settings.kept_scores_percent
+    if is_in_share or len(record.nodes.feasible) <= _KEPT_NODES or not _is_ordinary(cycle):
+        return record
+    return thinned(record)
+
+
+def thinned(record: Record) -> Record:
+    cycle, nodes = record
+    best = np.sort(nodes.ranking(cycle.node)[:_KEPT_NODES])
+    scores = nodes.scores.reshape(len(nodes.plugins), len(nodes.feasible))[:, best]
+    return Record(
+        msgspec.structs.replace(cycle, thinned=True),
+        dataclasses.replace(nodes, feasible=nodes.feasible[best], scores=scores),
+    )
+
+
+def _is_ordinary(cycle: Cycle) -> bool:
+    is_disputed = cycle.observed is not None and cycle.observed.node != cycle.node
+    is_debugged = cycle.settings.debug_scores > 0  # its debug lines are made from the stored scores
+    return cycle.outcome == "scheduled" and not (cycle.is_slow or is_disputed or is_debugged)

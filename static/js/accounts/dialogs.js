@@ -1,0 +1,63 @@
+// The dialogs that grant access, show a secret once, and take access away.
+
+import { send } from "../lib/api.js";
+import { button, notice } from "../lib/components.js";
+import { el } from "../lib/dom.js";
+import { confirmed, copyButton, dialog, reporting, toast } from "../lib/feedback.js";
+
+export const ROLES = [
+  ["viewer", "Viewer: reads everything"],
+  ["operator", "Operator: also starts runs and shares"],
+  ["admin", "Admin: also sets controls and access"],
+];
+
+export function field(label, input, help = null) {
+  return el("label.field", el("span", label), input, help && el("span.muted.small", help));
+}
+
+/** `options` is a list of [value, label]. */
+export function choice(options, value, attributes = {}) {
+  const option = ([key, label]) => el("option", { value: key, selected: key === value }, label);
+  return el("select", attributes, options.map(option));
+}
+
+/** Stays open, showing the error, until `submit` succeeds. Resolves to its result, or to null if dismissed. */
+export async function formDialog({ title, action, submit }, ...content) {
+  const failure = el("p.notice", { "data-tone": "bad", role: "alert", hidden: true });
+  const confirm = el("button.button.primary", action);
+  const cancel = button("Cancel", () => confirm.closest("dialog").close(), { class: "push" });
+  const closed = dialog(title, content, failure, el("div.row", cancel, confirm));
+  let result = null;
+  confirm.form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    confirm.disabled = true;
+    try {
+      result = await submit();
+      confirm.closest("dialog").close();
+    } catch (error) {
+      failure.textContent = error.message;
+      failure.hidden = confirm.disabled = false;
+    }
+  });
+  await closed;
+  return result;
+}
+
+export function showOnce({ title, label, secret, help }) {
+  const input = el("input.secret", { readonly: true, value: secret, onfocus: () => input.select() });
+  const copy = copyButton(`Copy the ${label.toLowerCase()}`, () => secret);
+  copy.classList.add("primary");
+  const warning = notice("warn", "Copy it now. Only a hash of it is stored, so it can’t be shown again.");
+  return dialog(title, field(label, input, help), warning, el("div.row", el("button.button.push", "Done"), copy));
+}
+
+/** A table's button that deletes `path` once the reader has confirmed. */
+export function deleteButton({ verb, what, text, path, onDone }) {
+  async function remove() {
+    if (!(await confirmed({ title: `${verb} ${what}?`, text, action: verb }))) return;
+    await send("DELETE", path);
+    toast("Done");
+    onDone();
+  }
+  return button(`${verb}…`, reporting(remove), { class: "quiet", "aria-label": `${verb} ${what}` });
+}

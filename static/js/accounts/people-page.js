@@ -1,0 +1,81 @@
+// The people who have access, and their roles.
+
+import { send } from "../lib/api.js";
+import { badge, button, emptyState, panel } from "../lib/components.js";
+import { byId, el, fill } from "../lib/dom.js";
+import { confirmed, reporting, toast } from "../lib/feedback.js";
+import { NONE, dateTime } from "../lib/format.js";
+import { pageData } from "../lib/page.js";
+import { pagedTable } from "../lib/paged-table.js";
+import { ROLES, choice, deleteButton, field, formDialog, showOnce } from "./dialogs.js";
+
+const isSelf = ({ name }) => name === pageData("own-name");
+
+const people = pagedTable({
+  path: "/api/people",
+  label: "People",
+  empty: emptyState("Nobody yet"),
+  columns: [
+    { title: "Name", kind: "wrap name", cell: (person) => [person.name, " ", isSelf(person) && badge("you")] },
+    { title: "Role", cell: roleChoice },
+    { title: "Password", cell: (person) => (person.has_password ? "Set" : "Not set") },
+    { title: "Last sign-in", kind: "time", cell: ({ last_signed_in_at: at }) => (at ? dateTime(at) : NONE) },
+    { title: "Actions", unseen: true, kind: "number", cell: (person) => !isSelf(person) && actions(person) },
+  ],
+});
+
+function roleChoice(person) {
+  const select = choice(ROLES, person.role, { "aria-label": `Role of ${person.name}`, disabled: isSelf(person) });
+  select.addEventListener("change", async () => {
+    try {
+      Object.assign(person, await send("PATCH", `/api/people/${person.id}`, { role: select.value }));
+      toast("Saved");
+    } catch (error) {
+      select.value = person.role;
+      toast(`Not saved. ${error.message}`, "bad");
+    }
+  });
+  return select;
+}
+
+function actions(person) {
+  const attributes = { class: "quiet", "aria-label": `Reset the password of ${person.name}` };
+  const text = "They are signed out everywhere, and the API tokens and share links that they made stop working.";
+  return [
+    button(
+      "Reset password…",
+      reporting(() => reset(person)),
+      attributes,
+    ),
+    deleteButton({ verb: "Remove", what: person.name, text, path: `/api/people/${person.id}`, onDone: people.reload }),
+  ];
+}
+
+async function reset({ id, name }) {
+  const text = "They are signed out, and you get a link at which they choose a new password.";
+  if (await confirmed({ title: `Reset the password of ${name}?`, text, action: "Reset it" })) {
+    showInvitation(await send("POST", `/api/people/${id}/reset`));
+  }
+}
+
+async function add() {
+  const name = el("input", { required: true, maxlength: 150, autocomplete: "off" });
+  const role = choice(ROLES, "viewer");
+  const submit = () => send("POST", "/api/people", { name: name.value, role: role.value });
+  const invited = await formDialog(
+    { title: "Add a person", action: "Add them", submit },
+    field("Name", name, "With single sign-on, exactly the name or address that the proxy sends."),
+    field("Role", role),
+  );
+  if (invited) showInvitation(invited);
+}
+
+function showInvitation({ name, url }) {
+  people.reload();
+  const help = "They choose their password there. It works once, within 24 hours. Single sign-on needs no link.";
+  showOnce({ title: `Send this link to ${name}`, label: "Link", secret: url, help });
+}
+
+const addButton = button("Add a person", add, { class: "primary" });
+const note = "a change applies at once, to open pages too";
+fill(byId("view"), panel({ title: "People", note, actions: addButton, flush: true }, people.element));
