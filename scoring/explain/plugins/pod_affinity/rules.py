@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
+import numpy as np
 from msgspec.structs import replace
 
 from scoring.arrays import Indices, Mask
@@ -92,8 +93,8 @@ class Rules(Explainer):
         """Those of the pods that share the node's domain."""
         found = {}
         for term, pods in holders.items():
-            domains, index = self.table.column(term.topology_key).domains, self.table.index
-            there = domains.take([index[pod.node] for pod in pods]) == domains[node]
+            domains = self.table.column(term.topology_key).domains
+            there = domains.take(self._nodes_of(pods)) == domains[node]
             if domains[node] and there.any():
                 found[term] = [pods[position] for position in there.nonzero()[0].tolist()]
         return found
@@ -134,7 +135,17 @@ class Rules(Explainer):
 
     def _covered(self, term: Term, pods: list[PodInfo]) -> Mask:
         column = self.table.column(term.topology_key)
-        return column.domain_totals(self.table.named(pod.node for pod in pods).astype(float)) > 0
+        return np.isin(column.domains, column.domains.take(self._nodes_of(pods))) & column.present
+
+    def _nodes_of(self, pods: list[PodInfo]) -> Indices:
+        """For the lists in this explainer's cached properties, which can hold every pod in the cluster."""
+        if id(pods) not in self._known_nodes:
+            self._known_nodes[id(pods)] = np.array([self.table.index[pod.node] for pod in pods], np.intp)
+        return self._known_nodes[id(pods)]
+
+    @cached_property
+    def _known_nodes(self) -> dict[int, Indices]:
+        return {}
 
     def _hints(self, pods: Sequence[PodInfo]) -> list[str]:
         return list(rivals.hints(self.pod, pods))
