@@ -46,6 +46,7 @@ for _subject in (
     "explanations",
     "retention",
     "transfer",
+    "watch",
     "whatifs",
 ):
     api.add_router("", f"dashboard.{_subject}.api.router", tags=[_subject])

@@ -1,10 +1,10 @@
 """The database as a whole: how large it is, and handing the room of deleted rows back to the disk."""
 
-import shutil
 from collections.abc import Iterator
 
-from django.conf import settings
 from django.db import connection
+
+from dashboard import disk
 
 _PAGES_AT_ONCE = 1000
 _SPARE_PAGES = 4000  # 16 MB. A watch at its limit soon fills again what was just freed
@@ -16,19 +16,15 @@ def database_bytes() -> int:
     return _number("SELECT pg_database_size(current_database())")
 
 
-def free_disk_bytes() -> int | None:
-    """Unknown for Postgres, which may be on any machine."""
-    return shutil.disk_usage(settings.DATA_FOLDER).free if connection.vendor == "sqlite" else None
-
-
 def give_back() -> Iterator[None]:
     """Shrink SQLite's file, a transaction at a time. Postgres has autovacuum."""
     if connection.vendor != "sqlite":
         return
-    spare = max(_SPARE_PAGES, _number("PRAGMA page_count") // 10)
+    spare = 0 if disk.is_full() else max(_SPARE_PAGES, _number("PRAGMA page_count") // 10)
     for _ in range((_number("PRAGMA freelist_count") - spare) // _PAGES_AT_ONCE):
         with connection.wrap_database_errors:
             connection.connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")  # `execute` frees one
+        connection.cursor().execute("PRAGMA wal_checkpoint(PASSIVE)")  # which is when the file is cut
         yield
 
 

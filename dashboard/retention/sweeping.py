@@ -33,6 +33,8 @@ def sweep_until(stopped: threading.Event) -> None:
                     return
         except Error as error:
             logger.warning("Nothing can be pruned for now: %s", error)
+        except Exception:  # without this thread, the disk would fill
+            logger.exception("Pruning failed, and is tried again.")
         finally:
             connection.close()
 

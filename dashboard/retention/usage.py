@@ -6,6 +6,7 @@ from annotated_types import Interval
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
+from dashboard import disk
 from dashboard.history import ids
 from dashboard.history.models import CycleRow
 from dashboard.retention import holds, room, segments
@@ -52,7 +53,7 @@ def usage() -> Usage:
         "size": limits.size,
         "used": sum(run["size"] for run in runs if not run["pinned"]),
         "database": room.database_bytes(),
-        "free_disk": room.free_disk_bytes(),
+        "free_disk": disk.free_bytes(),
         "runs": runs,
     }
 

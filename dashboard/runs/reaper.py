@@ -22,6 +22,8 @@ def reap_until_stopped() -> None:
             what_if_tasks.dispatch()
         except Error as error:
             logger.warning("The reaper can't use the database: %s", error)
+        except Exception:  # without this thread, no run would ever resume
+            logger.exception("The reaper failed, and tries again.")
         finally:
             connection.close()
 

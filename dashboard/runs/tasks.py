@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.utils.module_loading import import_string
 from kombu.exceptions import OperationalError as BrokerError
 
+from dashboard import disk
 from dashboard.history import pruning
 from dashboard.runs import sources
 from dashboard.runs.driving import PausedError
@@ -29,13 +30,13 @@ def dispatch(run: Run) -> None:
             purge.apply_async((run.pk,), queue=Queue.SHORT.value)
         else:
             advance.apply_async((run.pk,), queue=sources.ON_WORKERS[run.source].queue.value)
-    except BrokerError as error:
+    except (BrokerError, OSError) as error:
         logger.warning("Run %d waits until the broker is back: %s", run.pk, error)
 
 
 @app.task
 def advance(run_id: int) -> None:
-    if stopping.is_set() or (lease := Lease.claim(run_id)) is None:
+    if stopping.is_set() or disk.is_full() or (lease := Lease.claim(run_id)) is None:
         return
     run = Run.objects.get(pk=run_id)
     try:

@@ -13,6 +13,7 @@ import msgspec
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, DataError, IntegrityError, transaction
 
+from dashboard import disk
 from dashboard.history import pruning, rebuilding
 from dashboard.history.models import ChangeBatch
 from dashboard.history.writing import CycleBatch
@@ -52,6 +53,7 @@ def _load(file_parts: Iterator[parts.Part]) -> Run:
         with lease.kept_alive():
             for part in file_parts:
                 store = loader.prepare(part)
+                disk.require_room()
                 with transaction.atomic():
                     lease.update()
                     store()

@@ -49,8 +49,8 @@ class Server:
     def wait_until_healthy(self):
         self.web.wait_until(lambda: self.request("GET", "/healthz")[0] == 200)
 
-    def start_worker(self):
-        self.workers.append(self._spawn(f"worker-{len(self.workers)}", "worker"))
+    def start_worker(self, *arguments):
+        self.workers.append(self._spawn(f"worker-{len(self.workers)}", "worker", *arguments))
         return self.workers[-1]
 
     @property
@@ -72,6 +72,13 @@ class Server:
         status, text = self.request(method, path, content, {"Content-Type": "application/json"})
         assert status < 300, f"{method} {path}: {status} {text}"
         return json.loads(text) if text else None
+
+    def post_file(self, path, field, content):
+        """Return the status and the text of the reply to an upload."""
+        boundary = secrets.token_hex()
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{field}"; filename="upload"\r\n\r\n'
+        body = head.encode() + content + f"\r\n--{boundary}--\r\n".encode()
+        return self.request("POST", path, body, {"Content-Type": f"multipart/form-data; boundary={boundary}"})
 
     def _spawn(self, name, *arguments):
         command, log = [self._executable, *arguments], self.folder / f"{name}.log"

@@ -114,7 +114,8 @@ def test_cancelling_stops_the_holder_and_leaves_an_ended_run_alone(operator):
 
 
 def test_deleting_hides_at_once_and_then_removes_every_row(operator, monkeypatch):
-    monkeypatch.setattr(pruning, "_CYCLES_AT_ONCE", 3)
+    monkeypatch.setattr(pruning, "AT_ONCE", 3)
+    monkeypatch.setattr(tasks, "_PURGE_SECONDS", 0)
     tables = Run, CycleRow, Block, StoredRoster, ChangeBatch, Checkpoint, Rollup
     kept = finished_run()
     before = [set(table.objects.values_list("pk")) for table in tables]
@@ -123,7 +124,7 @@ def test_deleting_hides_at_once_and_then_removes_every_row(operator, monkeypatch
     assert operator.delete(f"/api/runs/{run.pk}").status_code == 204
     assert {item["run"] for item in operator.get("/api/cycles").json()["items"]} == {kept.pk}
     assert operator.get(f"/api/cycles/{newest['id']}").status_code == 404
-    for _ in range(3):
+    for _ in range(20):
         tasks.purge(run.pk)
     assert [set(table.objects.values_list("pk")) for table in tables] == before
 

@@ -1,0 +1,23 @@
+"""The disk under SQLite. Runs stop short of filling it, since signing in and deleting a run need room too."""
+
+import shutil
+
+from django.conf import settings
+from django.db import OperationalError
+
+RESERVE_BYTES = 16 * 2**20
+FULL = "The disk that holds schedscope’s data is full. Free some room or delete a run, and waiting runs carry on."
+
+
+def free_bytes() -> int | None:
+    """Unknown for Postgres, which may be on any machine."""
+    return shutil.disk_usage(settings.DATA_FOLDER).free if settings.EMBEDDED else None
+
+
+def is_full() -> bool:
+    return (free := free_bytes()) is not None and free < RESERVE_BYTES
+
+
+def require_room() -> None:
+    if is_full():
+        raise OperationalError("the disk is full")
