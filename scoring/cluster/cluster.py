@@ -150,7 +150,7 @@ class Cluster:
             return
         neighbours = list(self._residents[pod.node])
         self._leave(pod)
-        pod.pod = on_node(original, "")
+        pod.pod, pod.node = on_node(original, ""), ""
         try:
             yield
         finally:
@@ -190,7 +190,8 @@ class Cluster:
 
     def _settle(self, pod: PodInfo, latest: Pod) -> None:
         pod.pod = self.objects[Pod][pod.key] = latest
-        if node := latest.spec.node_name:
+        node = pod.node = latest.spec.node_name
+        if node:
             self._residents.setdefault(node, []).append(pod)
             self.priorities[pod.priority] += 1
             self._update_views(pod, node, 1)

@@ -29,11 +29,10 @@ class PodInfo:
     shape: Shape
     identity: Identity
     priority: int
+    node: str = field(init=False)  # the spec's, kept at hand; empty while the pod is pending
 
-    @property
-    def node(self) -> str:
-        """Empty while the pod is pending."""
-        return self.pod.spec.node_name
+    def __post_init__(self) -> None:
+        self.node = self.pod.spec.node_name
 
 
 class Identities:
