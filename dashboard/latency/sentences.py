@@ -1,6 +1,6 @@
 """Spikes in words."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 from dashboard.latency import stalls
 from dashboard.latency.spikes import Spike, Spikes, Usual
@@ -46,15 +46,11 @@ def _what(spike: Spike, usual: Usual, noun: str, when: str) -> str:
 
 
 def _when(spike: Spike, utc_offset: int | None) -> str:
-    shift, zone = timedelta(minutes=utc_offset or 0), " UTC" * (utc_offset is None)
-    since, until, now = (
-        moment + shift
-        for moment in (*(datetime.fromtimestamp(at, UTC) for at in (spike["since"], spike["until"])), datetime.now(UTC))
-    )
-    first, last = (
-        f"{moment:%H:%M}" + f" on {moment.day} {moment:%b}" * (since.date() != now.date()) for moment in (since, until)
-    )
-    return f"at {first}{zone}" if first == last or spike["kind"] == "rise" else f"between {first} and {last}{zone}"
+    clock, zone = timezone(timedelta(minutes=utc_offset or 0)), " UTC" * (utc_offset is None)
+    since, until = (datetime.fromtimestamp(at, clock) for at in (spike["since"], spike["until"]))
+    is_today = since.date() == datetime.now(clock).date()
+    first, last = (f"{at:%H:%M}{zone}" + ("" if is_today else f" on {at.day} {at:%b}") for at in (since, until))
+    return f"at {first}" if first == last or spike["kind"] == "rise" else f"between {first} and {last}"
 
 
 def _why(spike: Spike, whose: Whose) -> str:

@@ -6,7 +6,7 @@ import msgspec
 from ninja import Field
 from typing_extensions import TypedDict
 
-from dashboard.history import reading
+from dashboard.history import finding, reading
 from dashboard.history.search import Search
 from dashboard.latency import stalls
 from dashboard.latency.timeline import Seconds
@@ -41,9 +41,9 @@ class SlowCycles(TypedDict):
 
 def slowest(run: Run, query: SlowCycleQuery) -> SlowCycles:
     limits = query.model_dump(exclude={"culprit", "limit"})
-    cycle_ids, cursor = Search(run=run.pk, sort="slowest", limit=_MOST_EXAMINED, **limits).page()
+    page = finding.find(Search(run=run.pk, sort="slowest", **limits), _MOST_EXAMINED)
     items: list[SlowCycle] = []
-    for key, cycle in reading.load_cycles(cycle_ids).items():
+    for key, cycle in reading.load_cycles(page.ids).items():
         if cycle.timings is None:
             continue
         culprit, blamed = stalls.blame(cycle.timings)
@@ -63,4 +63,4 @@ def slowest(run: Run, query: SlowCycleQuery) -> SlowCycles:
                 timings=msgspec.structs.asdict(cycle.timings),
             )
         )
-    return {"items": items, "next": cursor}
+    return {"items": items, "next": page.next}

@@ -91,14 +91,20 @@ def _context(source: Source, timeline: Timeline, window: Window) -> Timeline:
 
 
 def _threshold(totals: Dense) -> int:
-    """The first band that is `_TIMES_USUAL` the p90 of a calm stretch. Rare stalls don't move a p90."""
+    """Well above the p90 of a calm stretch, which rare stalls don't move; then well above p99 of what that leaves."""
     sizes = totals.counts.sum(axis=1)
     size = max(sizes.sum() // _STRETCHES, _FEWEST_IN_STRETCH)
     stretches = np.minimum((sizes.cumsum() - sizes) // size, max(sizes.sum() // size - 1, 0))
     starts = np.flatnonzero(np.diff(stretches, prepend=-1))
     (p90,) = Dense(np.add.reduceat(totals.counts, starts), np.maximum.reduceat(totals.maxima, starts)).percentiles(90)
-    least = _TIMES_USUAL * int(np.percentile(p90[p90 >= 0], _CALM_PERCENT, method="lower"))
-    return stalls.band_of(2 * least - 1)
+    rough = _well_above(int(np.percentile(p90[p90 >= 0], _CALM_PERCENT, method="lower")))
+    (p99,) = totals.pooled().under(rough).percentiles(99)
+    return max(rough, _well_above(int(p99)))
+
+
+def _well_above(usual: int) -> int:
+    """The first band that starts at `_TIMES_USUAL` as much."""
+    return stalls.band_of(max(2 * _TIMES_USUAL * usual - 1, 0))
 
 
 def _usual(context: Timeline, series: str, threshold: int) -> tuple[int, int]:

@@ -108,7 +108,7 @@ class Source:
             if oldest[finer] >= oldest[coarser] + coarser:
                 break
             complete.append(finer)
-        return oldest | dict.fromkeys(complete, oldest[complete[-1]])
+        return oldest | dict.fromkeys(complete, max(map(oldest.__getitem__, complete), default=0))
 
     def _span(self, window: Window, reach: dict[int, int]) -> tuple[int, int]:
         since, until = min(reach.values()), self._starts(min(reach)).last() or 0

@@ -17,6 +17,7 @@ from dashboard.runs import sources
 from dashboard.runs.models import Run
 from dashboard.scraping.api import problem_of
 from dashboard.scraping.models import Scheduler
+from dashboard.watch.models import Watch
 
 _POD_QUEUES = "active", "backoff", "unschedulable", "gated"
 _CACHE_COUNTERS = "hits", "misses", "writes"
@@ -32,6 +33,7 @@ class _Everything(Collector):
                 f"schedscope_cache_{name}", f"The engine's cache {name}.", counted.cache.get(name, 0)
             )
         yield from _queues()
+        yield from _watches()
         yield _scrapes()
         yield from streams.REGISTRY.collect()
 
@@ -72,6 +74,14 @@ def _queues() -> Iterator[Metric]:
         for status in Run.UNFINISHED:
             runs.add_metric([source, status.value], counts[source, status])
     yield runs
+
+
+def _watches() -> Iterator[Metric]:
+    progress = [watch.progress() for watch in Watch.objects.filter(run__status=Run.Status.RUNNING)]
+    lag = max((each.lag for each in progress), default=0)
+    yield GaugeMetricFamily("schedscope_watch_lag_seconds", "How far behind its cluster the slowest watch is.", lag)
+    cut_off = sum(each.state == "disconnected" for each in progress)
+    yield GaugeMetricFamily("schedscope_watches_disconnected", "Watches that can't reach their cluster.", cut_off)
 
 
 def _scrapes() -> Metric:

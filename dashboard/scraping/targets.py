@@ -15,7 +15,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from dashboard import environment
 from dashboard.scraping.exposition import LARGEST_BYTES
-from dashboard.watch.client import Client
+from dashboard.watch.client import Client, root_cause
 from dashboard.watch.credentials import Target
 from scoring.errors import InputError
 from scoring.outside.endpoint import check_address
@@ -77,9 +77,9 @@ class _Address:
                     return reply.read(LARGEST_BYTES + 1)
         except urllib3.exceptions.SSLError as error:
             advice = "Check SCHEDSCOPE_SCRAPE_CA_FILE and SCHEDSCOPE_SCRAPE_SERVER_NAME."
-            raise InputError(f"TLS failed: {error}. {advice}") from None
+            raise InputError(f"TLS failed: {root_cause(error)}. {advice}") from None
         except urllib3.exceptions.HTTPError as error:
-            raise InputError(f"No answer: {error.__cause__ or error}.") from None
+            raise InputError(f"No answer: {root_cause(error)}.") from None
 
 
 class _Context:
@@ -94,7 +94,7 @@ class _Context:
         return Client(Target(settings.KUBECONFIG, self._name))
 
     def fetch(self) -> bytes:
-        return self._client.get(self._path, accept=_ACCEPT, seconds=_TIMEOUT_SECONDS)
+        return self._client.get(self._path, accept=_ACCEPT, seconds=_TIMEOUT_SECONDS, most_bytes=LARGEST_BYTES + 1)
 
 
 def _listed(name: str) -> list[str]:

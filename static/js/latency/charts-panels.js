@@ -1,5 +1,6 @@
 // Percentiles and the heat map over time, and the table of series.
 
+import { withMarks } from "../audit/marks.js";
 import { Chart } from "../lib/chart.js";
 import { tokenColor } from "../lib/colors.js";
 import { button, emptyState, panel } from "../lib/components.js";
@@ -35,7 +36,7 @@ export function percentilesPanel(view) {
   const statistic = segments({ param: "statistic", label: "Statistic", options: STATISTICS, onChange: reload });
   const actions = [statistic, segments({ param: "by", label: "By", options: groupings(subject), onChange: reload })];
 
-  function show({ by, latency }) {
+  function show({ by, latency, changes }) {
     const series = ranked(latency.series);
     const lines = () => (by === "total" ? wholeLines(series[0], latency) : seriesLines(by, series));
     const entries = series.length ? lines().toSorted((a, b) => a.dots - b.dots) : [];
@@ -46,7 +47,8 @@ export function percentilesPanel(view) {
       entries.map(({ name, color }) => el("span", swatch(color), name)),
       hidden > 0 && el("span.muted", `and ${number(hidden)} that peak lower, in the table below`),
     );
-    return chart.draw(latency, by, series.length > 0 && ((options) => lineFigure(latency, lines(), options)));
+    const figure = (options) => withMarks(lineFigure(latency, lines(), options), latency, changes);
+    return chart.draw(latency, by, series.length > 0 && figure);
   }
 
   const heading = { id: "percentiles", title: "Percentiles", note: `from ${subject.whose}`, actions, flush: true };

@@ -93,7 +93,8 @@ function frame({ at, first, resolution }, durations, zoomed) {
   const xaxis = resolution
     ? { type: "date", range: times.map(plotTime) }
     : { type: "linear", range: numbers, tickprefix: "cycle ", tickformat: ",d", dtick: at.length < 10 ? 1 : null };
-  return { xaxis, yaxis: durationAxis(durations), margin: MARGIN, showlegend: false };
+  const yaxis = { ...durationAxis(durations), ticks: "" };
+  return { xaxis: { ...xaxis, ticks: "" }, yaxis, margin: MARGIN, showlegend: false };
 }
 
 /** The seconds that a range of Plotly's x axis covers, or null if it holds no cycle. */

@@ -40,6 +40,9 @@ export function spikesPanel({ subject, period, reload }) {
     const rule = [
       `Here a spike is any ${subject.noun} of ${duration(spikes.threshold)} or more; `,
       `usually p50 is ${duration(spikes.usual.p50)} and p99 ${duration(spikes.usual.p99)}.`,
+      subject.run &&
+        subject.run.source !== "log" &&
+        " If a busy worker is paused, that counts against whichever plugin was running.",
       !more && spikes.omitted > 0 && ` Zoom in for ${number(spikes.omitted)} smaller ones.`,
     ];
     const footer = el("div.panel-note.row", el("span", rule), more > 0 && button(`Show ${more} smaller`, expand));

@@ -2,6 +2,7 @@
 //   { path, run, noun, whose, endless, isLive(), caveat(by), onSpikes(spikes),
 //     spikeAction, openSpike(spike, spikes, period), isOpen(spike), openPoint(axis, index, period) }
 
+import { controlChanges } from "../audit/marks.js";
 import { get } from "../lib/api.js";
 import { errorState } from "../lib/components.js";
 import { byId, el, fill } from "../lib/dom.js";
@@ -11,7 +12,7 @@ import { grouping, ranked, selected } from "./series.js";
 import { spikesPanel } from "./spikes-panel.js";
 
 const REFRESH_INTERVAL = 2000;
-const POINTS = 200;
+const POINTS = 150;
 
 /** `underSpikes` goes below the list of spikes. Returns a function that loads the view again. */
 export function showLatency(subject, underSpikes = null) {
@@ -60,6 +61,9 @@ async function fetchAll(subject, query) {
   ]);
   const name = selected(ranked(latency.series))?.name;
   const series = by === "total" ? by : `${by}:${name}`;
-  const heat = name && (await get(`${subject.path}/latency/heat-map`, { ...query, series }));
-  return { by, name, spikes, latency, heat };
+  const [heat, changes] = await Promise.all([
+    name && get(`${subject.path}/latency/heat-map`, { ...query, series }),
+    subject.run ? controlChanges(subject.run.id, latency) : [],
+  ]);
+  return { by, name, spikes, latency, heat, changes };
 }

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dashboard.latency.histograms import BINS, Histograms, percentile
+from dashboard.latency.histograms import Histograms, spelt_out
 from dashboard.latency.measuring import Measurements
+from dashboard.latency.models import Rollup
 from dashboard.runs import writer
 from scoring.record.cycle import Timings
 from tests.dashboard.builders import START, record, stored
@@ -25,14 +26,13 @@ def test_merged_percentiles_are_near_the_true_ones_and_the_maximum_is_exact(batc
     for position, batch in enumerate(batches):
         cycles = [record(1, duration=duration, profile=f"profile-{position}").cycle for duration in batch]
         parts.append(Histograms.unpack(Measurements(cycles).histograms(np.arange(len(batch))).pack()))
-    counts, maxima = np.zeros((1, BINS), np.int64), np.full(1, -1)
-    Histograms.merged(parts).add_to(["total"], counts, maxima)
+    dense = spelt_out([[Histograms.merged(parts)]], ["total"])
 
     durations = sorted(duration for batch in batches for duration in batch)
-    assert (counts.sum(), maxima[0]) == (len(durations), durations[-1])
+    assert (dense.counts.sum(), dense.maxima.item()) == (len(durations), durations[-1])
     for percent in (50, 99):
         true = durations[math.ceil(len(durations) * percent / 100) - 1]
-        assert percentile(counts, maxima, percent)[0] == pytest.approx(true, rel=0.045)
+        assert dense.percentiles(percent)[0].item() == pytest.approx(true, rel=0.045)
 
 
 def test_a_small_run_has_a_point_for_each_cycle(viewer):
@@ -52,7 +52,7 @@ def test_a_stall_outside_the_sample_shows_in_the_maximum_only(viewer):
 
     run = stored(map(timed, range(1, 21)))
     overall = chart(viewer, run, "by=plugin&points=10")["series"]["Slow"]["overall"]
-    assert overall == {"count": 19, "p50": pytest.approx(1000, 0.045), "p99": pytest.approx(1000, 0.045), "max": 10**9}
+    assert overall == {"count": 19, **dict.fromkeys(["p50", "p90", "p99"], pytest.approx(1000, 0.045)), "max": 10**9}
     assert chart(viewer, run, "points=10")["series"]["total"]["overall"]["p99"] == 10**9
 
 
@@ -74,3 +74,21 @@ def test_windows(viewer):
     assert chart(viewer, run, f"since={START + 10}&until={START + 11}")["first"] == [10, 11]
     assert chart(viewer, run, f"since={START + 99}")["series"] == {}
     assert chart(viewer, stored([]), "")["at"] == []
+
+
+def test_the_heat_map_spans_microseconds_to_minutes_and_counts_each_cycle_in_its_row(viewer):
+    durations = [3_000] * 30 + [5_000_000] * 9 + [180 * 10**9]
+    run = stored(record(number, duration=duration) for number, duration in enumerate(durations, 1))
+    heat = viewer.get(f"/api/runs/{run.pk}/latency/heat-map?points=10").json()
+    rows = np.sum(heat["counts"], axis=0)
+    assert rows[np.searchsorted(heat["edges"], [3_000, 5_000_000, 180 * 10**9]) - 1].tolist() == [30, 9, 1]
+    assert (rows.sum(), max(heat["max"])) == (40, 180 * 10**9)
+    assert viewer.get(f"/api/runs/{run.pk}/latency/heat-map?series=plugin:Absent").json()["max"] == [None] * 40
+
+
+def test_coarser_rollups_stand_in_for_those_that_were_dropped(viewer):
+    run = stored(record(number, at=START + number * 6) for number in range(1, 41))
+    Rollup.objects.filter(resolution__lt=60_000, start__lt=(START + 120) * 1000).delete()
+    whole, recent = chart(viewer, run, "points=20"), chart(viewer, run, "last=100&points=11")
+    assert (whole["resolution"], whole["cycles"]) == (60, 40)
+    assert recent["resolution"] == 10

@@ -1,0 +1,122 @@
+import re
+import subprocess
+import sys
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.support import enter, upload
+from tests.dashboard.scraping.fake import FakeScheduler, MetricsServer
+from tests.support.objects import configuration, node, pod, write_list
+from tests.support.processes import wait_for
+
+PROJECT = """
+[project]
+name = "stalling"
+version = "1"
+entry-points."schedscope.plugins".SlowInventory = "stalling:SlowInventory"
+
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+"""
+PLUGIN = """
+import time
+import scoring
+
+class SlowInventory(scoring.ArrayPlugin):
+    def score_nodes(self, pod, nodes):
+        if nodes.cycle % 200 == 0:
+            time.sleep(0.4)
+        return [0] * len(nodes)
+"""
+
+pytestmark = pytest.mark.parametrize("mode", ["embedded"])
+
+
+@pytest.fixture
+def site(tmp_path):
+    (package := tmp_path / "package").mkdir()
+    (package / "pyproject.toml").write_text(PROJECT)
+    (package / "stalling.py").write_text(PLUGIN)
+    install = ["install", "--no-index", "--no-build-isolation", f"--target={tmp_path / 'site'}", package]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
+    return tmp_path / "site"
+
+
+def drag_across(page, chart, start, end):
+    area = page.locator(f"{chart} .nsewdrag")
+    area.scroll_into_view_if_needed()
+    box = area.bounding_box()
+    page.mouse.move(box["x"] + box["width"] * start, box["y"] + 30)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * end, box["y"] + 30, steps=4)
+    page.mouse.up()
+
+
+def test_with_sampling_at_a_tenth_every_stall_of_an_installed_plugin_is_blamed_on_it(serve, visit, site, tmp_path):
+    server = serve(PYTHONPATH=site)
+    page = visit(server, "/controls")
+    enter(page.get_by_label("Cycles to time", exact=True), 10)
+    enter(page.get_by_label("Slow-cycle threshold"), 300)
+    wanted = {"plugin_metrics_sample_percent": 10, "slow_cycle_ms": 300}
+    wait_for(lambda: wanted.items() <= server.api("/api/controls").items(), "the controls to be saved")
+
+    enabled = configuration(profiles=[{"plugins": {"multiPoint": {"enabled": [{"name": "SlowInventory"}]}}}])
+    items = [enabled, *(node(f"node-{index}") for index in range(20)), *(pod(f"web-{index}") for index in range(1200))]
+    page.goto(f"{server.url}/runs")
+    upload(page, write_list(tmp_path / "cluster.json", items))
+    page.get_by_role("link", name="Latency").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(re.compile(r"^6 cycles took .* rise is SlowInventory\.$"))
+
+    page.get_by_role("button", name="Show the cycles").first.click()
+    rows = page.get_by_role("table", name="Slow cycles").locator("tbody tr")
+    expect(rows).to_have_count(6)
+    numbers = rows.locator("td:first-child").all_inner_texts()
+    assert sorted(numbers) == ["1,000", "1,200", "200", "400", "600", "800"]
+    for row, number in zip(rows.all(), numbers, strict=True):
+        row.get_by_role("button", name="Waterfall").click()
+        expect(page.locator("#timings h2")).to_have_text(f"Cycle {number}")
+        expect(page.locator("#timings tr", has_text="SlowInventory")).to_contain_text(re.compile(r"[4-9]\d\d ms"))
+    page.reload()
+    expect(page.locator("#timings h2")).to_have_text(f"Cycle {numbers[-1]}")
+
+    page.get_by_role("button", name="Plugin", exact=True).click()
+    basis = page.locator("#series tr", has_text="SlowInventory").locator("td:last-child")
+    sampled = int(basis.inner_text().removesuffix(" sampled cycles"))
+    assert 90 <= sampled <= 150  # 120, give or take three standard deviations
+
+    drag_across(page, "#heat-map", 0.3, 0.6)
+    expect(page).to_have_url(re.compile(r"by=plugin&since=[\d.]+&until=[\d.]+"))
+    expect(basis).not_to_have_text(f"{sampled} sampled cycles")
+    page.get_by_role("button", name="Reset the zoom").click()
+    expect(basis).to_have_text(f"{sampled} sampled cycles")
+
+
+def test_the_demo_shows_a_spike_of_its_own_plugin_and_is_followed_live(serve, visit):
+    server = serve("--demo")
+    page = visit(server, "/runs/1/latency")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("of the rise is DemoStall.")
+    expect(page.get_by_text("DemoStall is the demo’s own plugin")).to_be_visible()
+    basis = page.locator("#series td:last-child")
+    expect(basis).not_to_have_text(basis.inner_text())
+    page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_role("button", name="Follow live")).to_be_visible()
+    assert "until=" in page.url
+    lagged = re.compile(r"schedscope_stream_lag_seconds_count [1-9]")
+    assert lagged.search(server.request("GET", "/metrics")[1])
+
+
+def test_a_real_schedulers_page_says_what_its_sample_cannot_tell(serve, visit):
+    fake = FakeScheduler(time.time()).work(200)
+    fake.attempt(gpu=0.48)
+    with MetricsServer(fake.text().encode()) as metrics:
+        page = visit(serve(SCHEDSCOPE_SCRAPE_URLS=metrics.url, SCHEDSCOPE_SCRAPE_SECONDS=1), "/schedulers")
+        wait_for(lambda: metrics.requests, "a scrape")
+        page.get_by_role("link", name="Real scheduler").click()
+        expect(page.get_by_role("heading", level=1)).to_contain_text("that sample can’t tell which plugin")
+        page.get_by_role("button", name="Extension point").click()
+        expect(page.locator("#series tr", has_text="Filter")).to_contain_text("201 runs")
+        expect(page.locator("main")).not_to_contain_text("engine")
+    expect(page.get_by_text("Not being scraped")).to_be_visible()
