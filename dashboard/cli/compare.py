@@ -31,6 +31,7 @@ _MOVES_SHOWN = 5
 @click.option("--scale", multiple=True, metavar="NS/WORKLOAD=N", help="Set a workload's replicas.")
 @comparing.seeds_option
 @comparing.afresh_option
+@comparing.metrics_option
 @comparing.output_option
 def command(
     *,
@@ -44,6 +45,7 @@ def command(
     scale: tuple[str, ...],
     seeds: int,
     afresh: bool,
+    metrics: str | None,
     style: str,
 ) -> None:
     """Schedule the same pods under several variants, side by side.
@@ -70,7 +72,8 @@ def command(
     history = dataclasses.replace(history, access=subject.access(run))  # which trusts every --config
     variants = [*([] if has_baseline else [Variant()]), *configured, *others]
 
-    report = comparing.compare(history, comparison.plan(history, variants, seeds, afresh=afresh), subject.access(run))
+    planned = comparison.plan(history, variants, seeds, afresh=afresh)
+    report = comparing.compare(history, planned, subject.access(run), subject.prices(metrics))
     if style == "json":
         click.echo(msgspec.json.encode(report.as_dict()))
     else:

@@ -12,7 +12,9 @@ import click
 
 from dashboard.cli import terminal
 from dashboard.cli.run_options import RunOptions
-from scoring import NO_CALLS, Access, Options
+from dashboard.scraping import exposition
+from scoring import NO_CALLS, Access, InputError, Options
+from scoring.readers.streams import open_streams
 from scoring.scheduler.opening import TODAYS_VIEW
 from scoring.whatif import comparison
 from scoring.whatif.comparison import Comparison
@@ -32,6 +34,11 @@ seeds_option = click.option(
 )
 afresh_option = click.option(
     "--afresh", is_flag=True, help="Place the running pods anew too.  [default: if nothing is pending]"
+)
+metrics_option = click.option(
+    "--metrics",
+    metavar="FILE",
+    help="A kube-scheduler's saved /metrics, whose timings price the cost.  [default: with --run, the newest scraped]",
 )
 output_option = click.option(
     "-o", "--output", "style", type=click.Choice(["table", "json"]), default="table", show_default=True
@@ -64,13 +71,31 @@ class Subject:
         history = stored.under(run.configurations[0]) if run.config else stored
         return dataclasses.replace(history, access=self.access(run))
 
+    def prices(self, metrics: str | None) -> Prices:
+        if metrics:
+            return _prices_in_file(metrics)
+        if self.run_id is None:
+            return {}
+        from dashboard.cli import stored_runs  # needs the database, which files don't
+
+        return stored_runs.prices()
+
     def check(self, run: RunOptions) -> None:
         if self.run_id is None and self.cycle is not None:
             raise click.UsageError("--cycle is for a stored run: add --run ID.")
-        if self.run_id is not None and (self.files or run.namespace or run.options != Options()):
+        if self.run_id is not None and (self.files or run.targets or run.namespace or run.options != Options()):
             raise click.UsageError(
                 "A stored run has its own files, release, seed and plugins: give --run without them."
             )
+
+
+def _prices_in_file(path: str) -> Prices:
+    limit = exposition.LARGEST_BYTES
+    text = "".join(stream.text().read() for stream in open_streams([path], max_bytes=limit))
+    try:
+        return exposition.prices_in(text)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def subject_options(cycle_help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -109,7 +134,7 @@ def _run(number: int) -> Outcome:
     return _work(number)
 
 
-def compare(history: History, planned: Comparison, access: Access, prices: Prices | None = None) -> Report:
+def compare(history: History, planned: Comparison, access: Access, prices: Prices) -> Report:
     """`access` must be unused, since each process needs connections of its own."""
     terminal.tell_notes(planned.notes)
     fresh, numbers = dataclasses.replace(history, access=access), range(planned.job_count)

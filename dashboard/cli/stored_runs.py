@@ -1,6 +1,5 @@
 """A stored run as the subject of a what-if. Importing this opens the database."""
 
-from django.db import connection
 from django.http import Http404
 
 from dashboard import startup
@@ -11,18 +10,24 @@ startup.prepare()
 
 from dashboard.history import rebuilding  # noqa: E402
 from dashboard.runs.models import Run, find_run  # noqa: E402
+from dashboard.scraping.models import scraped_prices  # noqa: E402
 from dashboard.whatifs import replays  # noqa: E402
 
 
 def history_of(run_id: int, cycle: int | None) -> History:
-    history = replays.history_of(_find(run_id, cycle), cycle)
-    connection.close()  # the jobs' processes must not inherit it
-    return history
+    return replays.history_of(_find(run_id, cycle), cycle)
+
+
+def prices() -> dict[str, float]:
+    return scraped_prices()
 
 
 def scheduler_of(run_id: int, cycle: int | None) -> Scheduler:
     """Just before that cycle, or else after the last."""
-    return rebuilding.rebuild(_find(run_id, cycle).pk, before=cycle)
+    try:
+        return rebuilding.rebuild(_find(run_id, cycle).pk, before=cycle)
+    except rebuilding.NoClusterError as error:
+        raise InputError(str(error)) from None
 
 
 def _find(run_id: int, cycle: int | None) -> Run:
@@ -31,6 +36,6 @@ def _find(run_id: int, cycle: int | None) -> Run:
     except Http404 as error:
         raise InputError(str(error)) from None
     replays.require_cluster(run)
-    if cycle is not None and not run.first_cycle <= cycle <= run.cycles:
-        raise InputError(f"Run {run_id} has cycles {run.first_cycle} to {run.cycles}, and no cycle {cycle}")
+    if cycle is not None and cycle > run.cycles:
+        raise InputError(f"Run {run_id} has no cycle {cycle}: its last is {run.cycles}")
     return run

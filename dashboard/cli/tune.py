@@ -26,9 +26,17 @@ _COLUMNS = {"cost": "COST", "quality": "QUALITY", "scheduled": "PLACED", "nodes_
     type=click.Path(file_okay=False, path_type=Path),
     help="Write each variant into this folder as a KubeSchedulerConfiguration.",
 )
+@comparing.metrics_option
 @comparing.output_option
 def command(
-    *, subject: comparing.Subject, run: RunOptions, seeds: int, afresh: bool, folder: Path | None, style: str
+    *,
+    subject: comparing.Subject,
+    run: RunOptions,
+    seeds: int,
+    afresh: bool,
+    folder: Path | None,
+    metrics: str | None,
+    style: str,
 ) -> None:
     """Look for a cheaper configuration that places pods as well.
 
@@ -39,7 +47,7 @@ def command(
     if folder:
         _write(history, variants, folder)
     planned = comparison.plan(history, variants, seeds, afresh=afresh)
-    report = comparing.compare(history, planned, subject.access(run))
+    report = comparing.compare(history, planned, subject.access(run), subject.prices(metrics))
     advice = tuning.advise(planned, report)
     if style == "json":
         click.echo(msgspec.json.encode(report.as_dict() | msgspec.to_builtins(advice)))

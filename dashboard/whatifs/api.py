@@ -3,6 +3,8 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 
 import msgspec
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from ninja import Field, Query, Router, Status
@@ -44,6 +46,9 @@ class WhatIfQuery(Paging):
 def _form(request: HttpRequest, kind: type[F]) -> F:
     try:
         return msgspec.json.decode(request.body or b"{}", type=kind)
+    except RequestDataTooBig:
+        limit = f"A question may be at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20:g} MiB."
+        raise HttpError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, limit) from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise HttpError(HTTPStatus.UNPROCESSABLE_ENTITY, re.sub(r"`\$\.?", "`", str(error))) from None
 
@@ -72,9 +77,8 @@ def tune(request: HttpRequest, run_id: int) -> Any:
 @router.get("/runs/{int:run_id}/outline", openapi_extra=returning(moments.Outline))
 def get_outline(request: HttpRequest, run_id: int) -> HttpResponse:
     """The nodes, zones, workloads and score plugins that a variant can name."""
-    run = find_run(run_id)
-    replays.require_cluster(run)
-    return asking.ask(moments.outline, ids.cycle_id(run_id, replays.starting_point(run).after_cycle + 1))
+    start = replays.starting_point(find_run(run_id))
+    return asking.ask(moments.outline, ids.cycle_id(run_id, start.after_cycle + 1))
 
 
 @router.post("/cycles/{int:cycle_id}/place", response={201: Detail}, auth=operators, openapi_extra=taking(PodForm))

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from dashboard.whatifs.models import WhatIf
 from dashboard.whatifs.questions import PodQuestion, RunQuestion
 from scoring import packing
-from scoring.whatif import configurations, newcomer
+from scoring.whatif import newcomer, yaml_text
 
 BULKY_FIELDS = ("question", "comparison", "configurations", "result")
 
@@ -65,5 +65,5 @@ def _question(what_if: WhatIf) -> dict[str, Any]:
     question: dict[str, Any] = msgspec.to_builtins(packing.unpack(bytes(what_if.question), RunQuestion))
     for variant in question["variants"]:
         if "configuration" in variant:
-            variant["configuration"] = configurations.as_written(variant["configuration"])
+            variant["configuration"] = yaml_text.dump(variant["configuration"])
     return question

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from dashboard.runs import uploads
 from dashboard.whatifs import pasted_reader
@@ -23,7 +24,7 @@ def read_variants(forms: Sequence[VariantForm]) -> list[Variant]:
     if texts:
         found = packing.unpack(_read(texts, functools.partial(pasted_reader.configurations, list(texts))), dict)
     return [
-        Variant(**msgspec.structs.asdict(form) | {"configuration": found.get(_file_of(index))})
+        Variant(**msgspec.structs.asdict(replace(form, configuration=found.get(_file_of(index)))))
         for index, form in enumerate(forms)
     ]
 

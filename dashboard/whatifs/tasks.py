@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.http import Http404
 from kombu.exceptions import OperationalError as BrokerError
 
+from dashboard.history.rebuilding import NoClusterError
 from dashboard.runs.driving import PausedError
 from dashboard.runs.leases import MOST_ATTEMPTS, LeaseLostError
 from dashboard.runs.models import Run
@@ -62,7 +63,7 @@ def _attempt(claim: Claim) -> None:
         claim.give_back()
     except (OperationalError, InterfaceError):
         raise
-    except (InputError, Http404) as error:
+    except (InputError, Http404, NoClusterError) as error:
         _fail(claim, str(error))
     except Exception as error:
         logger.exception("%s failed.", claim)

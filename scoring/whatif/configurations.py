@@ -5,12 +5,11 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-import ryaml
-
 from scoring.config.document import API_VERSION
 from scoring.errors import InputError
 from scoring.framework.profile import Profile
 from scoring.objects.pod import DEFAULT_SCHEDULER
+from scoring.whatif import yaml_text
 
 Fields = dict[str, Any]
 
@@ -37,12 +36,7 @@ def complete(fields: Fields | None) -> Fields:
 
 
 def as_yaml(fields: Fields | None) -> str:
-    return as_written(complete(fields))
-
-
-def as_written(fields: Fields) -> str:
-    text: str = ryaml.dumps(fields)
-    return text
+    return yaml_text.dump(complete(fields))
 
 
 def file_name(title: str) -> str:

@@ -1,7 +1,7 @@
 """Changes to a cluster that a what-if can start from."""
 
 from collections.abc import Iterable
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import msgspec
 from msgspec.structs import replace
@@ -20,8 +20,6 @@ MOST_REPLICAS = 150_000
 
 
 class _Edit(msgspec.Struct, frozen=True, tag_field="edit", forbid_unknown_fields=True):
-    changes_the_pods: ClassVar[bool] = True  # whether it alters which pods need a node
-
     def apply(self, cluster: Cluster) -> None:
         raise NotImplementedError
 
@@ -68,8 +66,6 @@ class LoseZone(_Edit, frozen=True, tag="lose-zone"):
 
 
 class AddNodes(_Edit, frozen=True, tag="add-nodes"):
-    changes_the_pods = False
-
     like: str
     count: Annotated[int, msgspec.Meta(ge=1, le=MOST_NODES_ADDED)]
 

@@ -24,6 +24,10 @@ class Measure(NamedTuple):
         low, high = map(self._show, span)
         return low if low == high else f"{low} – {high}"
 
+    def roughly(self, span: Range) -> str:
+        low, high = map(self._show, span)
+        return low if low == high else f"about {self._show(sum(span) / 2)}"
+
     def effect(self, span: Range, todays: Range) -> Direction | None:
         """Two sets of three seeds miss each other one time in ten by luck, so the gap must be as wide as they are."""
         (low, high), (todays_low, todays_high) = span, todays
@@ -49,7 +53,7 @@ MEASURES = {
     "cpu_spread": Measure("CPU spread across nodes", "percent", negligible=0.1),
     "memory_utilisation": Measure("Memory requested, mean", "percent", negligible=0.1),
     "memory_spread": Measure("Memory spread across nodes", "percent", negligible=0.1),
-    "stranded_cpu": Measure("Stranded CPU", "cpu"),
+    "stranded_cpu": Measure("Stranded CPU, in cores", "cpu"),
     "stranded_memory": Measure("Stranded memory", "memory"),
     "zone_skew": Measure("Zone skew, mean by workload", "number", "lower", negligible=0.1),
     "preferences_honoured": Measure("Preferences honoured", "percent", "higher", negligible=0.5),
@@ -57,6 +61,9 @@ MEASURES = {
     "sampling_loss": Measure("Score given up by sampling", "number", negligible=0.01),
     "cost": Measure("Cost for each pod", "count", negligible=0.5),
 }
+
+HEADLINES = ("unschedulable", "preempted", "incomplete", "scheduled", "nodes_used", "zone_skew", "quality", "cost")
+"""What a reader wants to hear of first."""
 
 OF_THE_PODS_PLACED = ("scheduled", "preferences_honoured", "quality", "sampling_loss", "cost")
 """These say nothing when two variants had different pods to place, as after a drain."""

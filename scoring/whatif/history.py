@@ -102,7 +102,7 @@ class History:
     def play(self, scheduler: Scheduler, variant: Variant) -> Iterator[Record]:
         """Pods are scheduled at the moments when the run scheduled any. Nodes come and go as they did."""
         yield from scheduler.cycles()
-        seen = {key: pod.pod.metadata.uid for key, pod in scheduler.cluster.pods.items()}
+        seen = {item.key: item.metadata.uid for item in self.opening.objects if isinstance(item, Pod)}
         for change in () if self.is_snapshot else unpack_changes(self.batches):
             match change:
                 case Put(Pod() as pod):
@@ -131,10 +131,12 @@ def _can_start_anew(item: AnyObject, scheduler_names: Container[str]) -> TypeGua
 
 
 def _follow_pod(scheduler: Scheduler, pod: Pod, *, is_new: bool) -> None:
-    """A pod stays wherever this variant put it, and one that this variant evicted stays gone."""
+    """A pod stays wherever this variant put it, and one that this variant removed stays gone.
+
+    One that arrives with a node has met no scheduler.
+    """
     ours = scheduler.cluster.pods.get(pod.key)
-    is_ours_to_place = scheduler.state.profile_of(pod) and not (pod.spec.node_name and belongs_to_its_node(pod))
-    if pod.finished or (is_new and not is_ours_to_place):
+    if pod.finished or (is_new and pod.spec.node_name):
         scheduler.put(pod)
     elif is_new:
         scheduler.put(copies.pending(pod))

@@ -3,9 +3,9 @@
 import contextlib
 import copy
 from collections.abc import Container, Iterable, Iterator
+from typing import Any
 
 import msgspec
-import ryaml
 from msgspec.structs import replace
 
 from scoring.cluster.cluster import Cluster
@@ -25,9 +25,11 @@ from scoring.outside.access import Access
 from scoring.plugins.volumes.claims import claim_key
 from scoring.record.cycle import Cycle, Record
 from scoring.scheduler.scheduler import Scheduler
-from scoring.whatif import calls, copies
+from scoring.whatif import calls, copies, yaml_text
 from scoring.wording import counted
 
+# An empty selector, by contrast, selects everything.
+_SAME_WHEN_EMPTY = ("status", "resources", "affinity", "nodeAffinity", "podAffinity", "podAntiAffinity")
 _RECORDED_ANSWERS = (
     "Nothing was called. Extenders and other systems answer as they did for the original pod, "
     "so the real scheduler may decide otherwise."
@@ -84,7 +86,16 @@ def _may_matter(item: AnyObject, claims: Container[str | None]) -> bool:
 
 def as_yaml(objects: Iterable[AnyObject]) -> str:
     documents = ({"apiVersion": item.api_version, **msgspec.json.decode(msgspec.json.encode(item))} for item in objects)
-    return "---\n".join(ryaml.dumps({key: value for key, value in each.items() if value}) for each in documents)
+    return "---\n".join(yaml_text.dump(_without_blanks(document)) for document in documents)
+
+
+def _without_blanks(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_without_blanks, value))
+    if not isinstance(value, dict):
+        return value
+    fields = {key: _without_blanks(item) for key, item in value.items()}
+    return {key: item for key, item in fields.items() if item != {} or key not in _SAME_WHEN_EMPTY}
 
 
 def as_manifest(cluster: Cluster, key: str) -> str:

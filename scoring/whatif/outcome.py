@@ -25,6 +25,7 @@ class Outcome(msgspec.Struct):
     causes: dict[str, str]
     evaluations: dict[str, int]
     zone_skews: dict[str, int]
+    open_nodes: set[str]  # those that take pods at the end, if the comparison changes the cluster
 
 
 class _JudgedScheduler(Scheduler):
@@ -60,7 +61,9 @@ def run_job(
     skews = measures.zone_skews(cluster, None if comparison.changes_the_cluster else workloads)
     figures = _figures(scheduler, skews.values()) | judge.figures()
     origins = {key: node for key, node in history.running.items() if key in placements}
-    return Outcome(figures, placements, origins, judge.causes, dict(judge.evaluations), skews)
+    nodes = cluster.nodes.nodes if comparison.changes_the_cluster else ()
+    open_nodes = {node.key for node in nodes if not node.spec.unschedulable}
+    return Outcome(figures, placements, origins, judge.causes, dict(judge.evaluations), skews, open_nodes)
 
 
 def _figures(scheduler: Scheduler, skews: Collection[int]) -> dict[str, float]:

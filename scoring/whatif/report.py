@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from scoring.whatif.comparison import Comparison
-from scoring.whatif.figures import MEASURES, OF_THE_PODS_PLACED, Direction, Range
+from scoring.whatif.figures import HEADLINES, MEASURES, OF_THE_PODS_PLACED, Direction, Range
 from scoring.whatif.judge import KNOCK_ON
 from scoring.whatif.outcome import Outcome
 from scoring.wording import counted
@@ -19,7 +19,9 @@ Prices = Mapping[str, float]
 
 _MOVES_LISTED = 500
 _WORKLOADS_LISTED = 50
-_EFFECTS_TOLD = 3
+_EFFECTS_TOLD = 2
+_DISPLACED = "displaced"  # by a change to the cluster
+_VERBS = {"higher": "raises", "lower": "lowers"}
 
 
 class Move(msgspec.Struct):
@@ -78,9 +80,10 @@ def build_report(comparison: Comparison, outcomes: Iterable[Outcome], prices: Pr
     baseline = _column(first.title, today, today, prices)
     columns = [baseline]
     for variant in others:
-        column = _column(variant.title, itertools.islice(stream, len(seeds)), today, prices)
-        displaces = any(edit.changes_the_pods for edit in {*variant.edits} ^ {*first.edits})
-        column.effects = _effects(column, baseline, apart_from=OF_THE_PODS_PLACED if displaces else ())
+        own = next(stream)
+        column = _column(variant.title, itertools.chain([own], itertools.islice(stream, len(seeds) - 1)), today, prices)
+        has_other_pods = variant.edits != first.edits and own.placements.keys() != today[0].placements.keys()
+        column.effects = _effects(column, baseline, apart_from=OF_THE_PODS_PLACED if has_other_pods else ())
         column.verdict = _verdict(column, baseline)
         columns.append(column)
     _keep_the_most_skewed(columns)
@@ -115,11 +118,12 @@ def _ranges(by_seed: Mapping[str, list[float]]) -> dict[str, Range]:
 def _moves(outcome: Outcome, today: Outcome) -> list[Move]:
     """Pods that both have, and that ended up apart. Losing or gaining a node counts too."""
     before, after = outcome.origins | today.placements, today.origins | outcome.placements
-    moves = []
+    moves, changed_nodes = [], outcome.open_nodes ^ today.open_nodes
     for pod, node in after.items():
         if before.get(pod, node) != node:
             is_displaced = (pod in outcome.placements) != (pod in today.placements)
-            moves.append(Move(pod, before[pod], node, "displaced" if is_displaced else outcome.causes[pod]))
+            is_displaced |= node in changed_nodes or before[pod] in changed_nodes
+            moves.append(Move(pod, before[pod], node, _DISPLACED if is_displaced else outcome.causes[pod]))
     return moves
 
 
@@ -137,14 +141,17 @@ def _effects(column: Column, today: Column, apart_from: Sequence[str]) -> dict[s
 
 
 def _verdict(column: Column, today: Column) -> str:
-    moved = f"moves {column.show('moved')} {'pod' if column.ranges['moved'] == (1, 1) else 'pods'}"
-    if not column.ranges["moved"][1]:
-        moved = "moves no pod"
-    told = [f"{MEASURES[name].in_a_sentence} from {today.show(name)} to {column.show(name)}" for name in column.effects]
+    """The number of moves is left out, as a change of seed alone moves most pods."""
+    names = [name for name in dict.fromkeys((*HEADLINES, *column.effects)) if name in column.effects]
+    told = []
+    for name in names[:_EFFECTS_TOLD]:
+        before, after = (MEASURES[name].roughly(each.ranges[name]) for each in (today, column))
+        told.append(f"{_VERBS[column.effects[name]]} {MEASURES[name].in_a_sentence} from {before} to {after}")
     if not told:
-        return f"{moved}, and no figure differs by more than the luck of ties."
-    rest = f"; {counted(len(told) - _EFFECTS_TOLD, 'more difference')} below" if told[_EFFECTS_TOLD:] else ""
-    return f"{moved}, and takes {', '.join(told[:_EFFECTS_TOLD])}{rest}."
+        moves = "moves pods but changes no figure by more than the luck of ties."
+        return moves if column.ranges["moved"][1] else "moves no pod."
+    others = len(names) - len(told)
+    return " and ".join(told) + (f", and changes {counted(others, 'other figure')}." if others else ".")
 
 
 def _keep_the_most_skewed(columns: Sequence[Column]) -> None:

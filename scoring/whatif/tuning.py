@@ -16,7 +16,8 @@ from scoring.whatif.history import History
 from scoring.whatif.report import Column, Report
 from scoring.whatif.variant import Variant
 
-_PERCENTAGES = (5, 10, 15, 20, 30, 40, 50, 75, 100, 0)
+# Of those that sample as many nodes the first is tried, which is the largest and so the safest as a cluster grows.
+_PERCENTAGES = (100, 75, 50, 40, 30, 20, 15, 10, 5, 0)
 _SAME_FOR_EVERY_NODE = ("VolumeBinding", "DynamicResources")  # though they have a weight
 _SMALLEST_SAVING = 0.05
 

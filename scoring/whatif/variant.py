@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from scoring.config.document import Percentage
 from scoring.errors import InputError
-from scoring.whatif.edits import Edit
+from scoring.whatif.edits import MOST_NODES_ADDED, MOST_REPLICAS, AddNodes, Edit, Scale
 
 MOST_EDITS = 100
 HEAVIEST_WEIGHT = 2**31 - 1
@@ -24,6 +24,14 @@ class Variant(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     edits: Annotated[tuple[Edit, ...], Meta(max_length=MOST_EDITS)] = ()
     weights: Weights = {}  # these two go on top of the configuration
     percentage_of_nodes_to_score: Percentage | None = None
+
+    def __post_init__(self) -> None:
+        nodes = sum(edit.count for edit in self.edits if isinstance(edit, AddNodes))
+        replicas = sum(edit.replicas for edit in self.edits if isinstance(edit, Scale))
+        if nodes > MOST_NODES_ADDED or replicas > MOST_REPLICAS:
+            raise InputError(
+                f"In all, a variant may add {MOST_NODES_ADDED:,} nodes and ask for {MOST_REPLICAS:,} replicas"
+            )
 
     @property
     def title(self) -> str:

@@ -38,7 +38,7 @@ function numberInput(label, value, min, max) {
 
 function configuration(_, value) {
   const placeholder = "Paste a KubeSchedulerConfiguration, bare or in a ConfigMap, or choose its file";
-  const attributes = { "aria-label": "Configuration", rows: 7, required: true, spellcheck: "false", placeholder };
+  const attributes = { "aria-label": "Configuration", rows: 10, required: true, spellcheck: "false", placeholder };
   const text = el("textarea.code", attributes, value);
   const file = el("input.slim", { type: "file", "aria-label": "Configuration file" });
   file.addEventListener("change", () => {
@@ -57,7 +57,7 @@ function weights(outline, value) {
   const fields = Object.entries({ ...outline.weights, ...value }).map(([name, weight]) => {
     return [name, numberInput(`Weight of ${name}`, weight, 0, 2 ** 31 - 1)];
   });
-  const labels = fields.map(([name, input]) => el("label", pluginLabel(name), input));
+  const labels = fields.map(([name, input]) => el("label.row", input, pluginLabel(name)));
   const changed = () => fields.filter(([name, input]) => input.valueAsNumber !== outline.weights[name]);
   return {
     inputs: [el("div.weight-fields", labels), el("span.muted.small", "0 leaves a plugin out of scoring.")],

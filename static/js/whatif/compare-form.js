@@ -30,7 +30,7 @@ export function compareForm(run, outline, earlier) {
   );
   const tuneButton = el("button.button.primary.push", { value: "tune", formnovalidate: true }, "Tune");
   const tuning = panel({ title: "Tune" }, el("p.muted", TUNING), el("div.row", tuneButton));
-  const side = el("div.stack", tuning, panel({ title: "For both" }, options.elements));
+  const side = el("div.stack", tuning, panel({ title: "Options for both" }, options.elements));
   return askingForm("New what-if", ask, el("div.main-and-side", comparing, side), suggestions(outline));
 }
 
@@ -55,13 +55,13 @@ function variantList(outline, earlier) {
 function replayOptions(run, { callers }, earlier) {
   const { seeds = 3, afresh, from_number } = earlier?.question ?? {};
   const seedCount = el("input", { type: "number", min: 1, max: 20, value: seeds, required: true });
-  const start = el("input", { type: "number", min: 1, value: from_number, placeholder: "earliest" });
+  const start = el("input", { type: "number", min: 1, value: from_number, placeholder: "automatic" });
   const anew = checkbox("Place the running pods anew too", afresh);
   const callOut = checkbox(callOutText(callers), earlier?.call_out);
   const isSnapshot = run.mode === "pending" || run.mode === "review";
   const elements = [
-    el("label.row", seedCount, "seeds, to tell an effect from the luck of ties"),
-    !isSnapshot && el("label.row", start, "cycle near which to start"),
+    el("label.row.seeds", seedCount, "seeds, to tell an effect from luck"),
+    !isSnapshot && el("label.row", start, "cycle to start near"),
     anew.element,
     callOut.element,
     el("p.muted.small", "A what-if binds nothing and changes no history. No autoscaler is simulated."),

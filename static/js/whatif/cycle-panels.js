@@ -4,5 +4,5 @@ import { podPanel } from "./pod-panel.js";
 import { weightsPanel } from "./weights-panel.js";
 
 export function whatIfPanels(result) {
-  return [weightsPanel(result), podPanel(result)];
+  return result.run && [weightsPanel(result), podPanel(result)];
 }

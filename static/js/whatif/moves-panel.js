@@ -15,7 +15,7 @@ const CAUSES = new Map([
   ["knock-on", "Earlier moves, or a tie"],
 ]);
 
-export function movesPanel({ variants }) {
+export function movesPanel({ variants, moved_by_chance }) {
   const moving = variants.map((variant, index) => [String(index), variant.name]).filter(([key]) => variants[key].moved);
   if (!moving.length) return null;
   const body = el("div");
@@ -25,7 +25,10 @@ export function movesPanel({ variants }) {
     moving.length > 1 && dropdown({ param: "variant", label: "Variant", options: moving, onChange: show }),
   ];
   show();
-  return panel({ id: "moves", title: "Pods that moved", note: "on the first seed", actions, flush: true }, body);
+  const note = moved_by_chance
+    ? `on the first seed; another seed alone moves ${number(moved_by_chance)}`
+    : "on the first seed";
+  return panel({ id: "moves", title: "Pods that moved", note, actions, flush: true }, body);
 }
 
 function moves(variant, baseline) {

@@ -42,7 +42,7 @@ function verdict({ cycle, scored }) {
 function standing({ feasible, margin }, { nodes, totals }) {
   if (feasible === 1) return ", the only node that fits.";
   if (margin) return `, ${count(margin, "point")} ahead of ${nodes[1]}.`;
-  return `, or to any other of ${number(totals.lastIndexOf(totals[0]) + 1)} tied nodes.`;
+  return `, picked from ${number(totals.lastIndexOf(totals[0]) + 1)} tied nodes.`;
 }
 
 function whatHappened({ node, nominated, observed, outcome }) {

@@ -1,7 +1,6 @@
 // Move a cycle's weights and see its nodes ranked again, in the browser. The weights are in the address.
 
 import { withQuery } from "../lib/api.js";
-import { pluginColor } from "../lib/colors.js";
 import { badge, button, panel, pluginLabel } from "../lib/components.js";
 import { el, fill } from "../lib/dom.js";
 import { count, number, signed } from "../lib/format.js";
@@ -10,6 +9,7 @@ import { getParam, setParams } from "../lib/url-state.js";
 import { whatIfBadge } from "./words.js";
 
 const NODES_SHOWN = 8;
+const THINNED = "Only these nodes’ scores were kept, so another might win with other weights.";
 const HEAVIEST = 2 ** 31 - 1;
 
 export function weightsPanel(result) {
@@ -27,6 +27,7 @@ export function weightsPanel(result) {
       outcome,
       el("p", { role: "status" }, moved.size ? verdict(cycle, rows) : "Move a weight to rank the same nodes again."),
       ranking(cycle, rows),
+      rows.length < cycle.feasible && el("p.muted.small", THINNED),
     );
     download.href = withQuery(`/api/cycles/${cycle.id}/configuration`, {
       weights: [...moved].map((pair) => pair.join("=")).join(),
@@ -71,13 +72,7 @@ class Slider {
       onchange: () => this.#save(),
     };
     this.#inputs = [
-      el("input", {
-        type: "range",
-        max,
-        ...shared,
-        "aria-label": `Slider for ${plugin.name}`,
-        vars: { color: pluginColor(plugin.name) },
-      }),
+      el("input", { type: "range", max, ...shared, "aria-label": `Slider for ${plugin.name}` }),
       el("input", { type: "number", max: HEAVIEST, ...shared, "aria-label": `Weight of ${plugin.name}` }),
     ];
     this.elements = [pluginLabel(plugin.name), this.#inputs, el("span.muted.small", `was ${number(plugin.weight)}`)];
@@ -150,5 +145,5 @@ function ranking(cycle, rows) {
     { title: "Change", kind: "number", cell: (row) => row.total !== row.original && signed(row.total - row.original) },
   ];
   const shown = rows.filter((row, index) => index < NODES_SHOWN || isChosen(row));
-  return table({ label: "Ranking with these weights", columns, rows: shown, isCurrent: ({ rank }) => rank === 1 });
+  return table({ label: "Ranking with these weights", columns, rows: shown, isCurrent: isChosen });
 }

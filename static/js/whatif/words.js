@@ -45,5 +45,5 @@ export function configurationLink(whatIf, index, { label = "Download", primary =
 
 /** `callers` are the names of those that the configuration is known to have. */
 export function callOutText(callers) {
-  return `Call ${callers.length ? list(callers) : "extenders and InfluxDB"}, rather than leave them out`;
+  return `Call ${callers.length ? list(callers) : "extenders and InfluxDB"}`;
 }

@@ -2,6 +2,7 @@
 
 import json
 import random
+import subprocess
 
 import pytest
 import yaml
@@ -9,8 +10,12 @@ from click.testing import CliRunner
 
 from dashboard.cli import main
 from scoring.objects.node import HOSTNAME, ZONE
+from tests.dashboard.whatifs.support import METRICS
+from tests.support.extender import ExtenderServer, rejecting
 from tests.support.objects import REQUIRED, configuration, node, pod, running, write_list
 from tests.support.processes import wait_for
+from tests.support.programs import program
+from tests.support.server import clean_environment
 
 NODES = [node(f"n{index}", cpu="4", memory="4Gi") for index in range(4)]
 PENDING = [pod(f"web-{index}", cpu="1", memory="1Gi") for index in range(4)]
@@ -66,12 +71,48 @@ def test_compare_prints_each_variant_against_the_first(cluster, tmp_path):
         (["--add-nodes", "n0"], "write NAME=N"),
         (["--add-nodes", "n0=0"], "from 1 to"),
         (["--drain", "n9"], "no node n9"),
+        (["--weights", "NodeAffinity:3"], "write a weight as PLUGIN=N"),
+        (["--weights", "Nope=3"], "Nope is not one of the score plugins"),
+        (["--drain", "n0", "--run", "1"], "give --run without them"),
+        (["--drain", "n0", "--cycle", "1"], "add --run ID"),
+        (["--drain", "n0", "--metrics", __file__], "test_what_ifs.py: it"),
     ],
 )
 def test_compare_refuses_what_it_cannot_do(cluster, arguments, message):
     result = schedscope("compare", cluster, *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_cost_is_priced_by_saved_metrics(cluster, tmp_path):
+    # Each of the four nodes meets four filters and four score plugins, at the one price that is known.
+    (tmp_path / "metrics.txt").write_text(METRICS)
+    report = answer("compare", cluster, "--weights", "ImageLocality=0", "--metrics", tmp_path / "metrics.txt")
+    assert (report["cost_unit"], [each["cost"] for each in report["variants"]]) == ("microseconds", [96, 84])
+
+
+def test_an_extender_is_called_only_when_asked(cluster, tmp_path):
+    plain, extended = tmp_path / "plain.json", tmp_path / "extended.json"
+    with ExtenderServer(filter=rejecting(n0="no", n1="no")) as extender:
+        plain.write_text(json.dumps(configuration()))
+        extended.write_text(json.dumps(configuration(extenders=[extender.section()])))
+        arguments = ["compare", cluster, "--config", plain, "--config", extended, "--seeds", 1]
+        assert f"not asked to call other systems: {extender.name}" in schedscope(*arguments).stderr
+        assert extender.calls == []
+        assert [each["nodes_used"] for each in answer(*arguments, "--call-out")["variants"]] == [4, 2]
+
+
+def test_a_stored_run_stands_in_for_files(cluster, tmp_path):
+    def stored(*arguments):
+        command, environment = [program("schedscope"), *arguments], clean_environment(SCHEDSCOPE_HOME=tmp_path / "home")
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    assert stored("schedule", cluster, "--save").returncode == 0
+    compared = stored("compare", "--run=1", "--drain=n0", "--output=json")
+    assert [each["nodes_used"] for each in json.loads(compared.stdout)["variants"]] == [4, 3]
+    # The nodes hold sixteen, and the second cycle finds one placed.
+    assert stored("capacity", "--run=1", "--cycle=2", "--pod=web-0").stdout.startswith("15 more")
+    assert "There is no run 2" in stored("tune", "--run=2").stderr
 
 
 def test_capacity_says_what_runs_out(tmp_path):

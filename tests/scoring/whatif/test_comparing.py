@@ -140,10 +140,26 @@ def test_a_live_run_is_replayed_with_its_arrivals_and_departures():
     assert (today.values["scheduled"], today.values["unschedulable"], today.values["cpu_utilisation"]) == (10, 0, 75)
 
 
+def test_an_update_brings_back_no_pod_that_a_variant_scaled_away():
+    live = start(*NODES, *RUNNING, mode="continuous")
+    checkpoint = live.checkpoint()
+    for item in [*RUNNING, running(pod("pinned"), "n0")]:
+        live.put(typed(item))
+    history = History(checkpoint, [live.take_changes()])
+    emptied = compare(history, TODAY, Variant(edits=(edits.Scale("default/web", 0),))).variants[1]
+    assert (emptied.values["nodes_used"], emptied.values["scheduled"]) == (1, 0)
+
+
+def test_a_pod_whose_node_is_gone_was_moved_by_that():
+    changed = edited([*NODES, *PENDING], edits.LoseZone("a"))
+    assert {move.before for move in changed.moves if move.cause == "displaced"} == {"n0", "n2"}
+    assert changed.verdict.startswith("lowers nodes used from 4 to 2")
+
+
 def test_tuning_finds_that_sampling_is_free_among_identical_empty_nodes():
     history = history_of(*(node(f"n{index}") for index in range(400)), *PENDING)
     advice = advice_on(history)
-    assert advice.recommended == "score 5% of nodes"
+    assert advice.recommended == "score 20% of nodes"  # the most that gives the floor of 100 nodes
     assert {"ImageLocality", "TaintToleration", "InterPodAffinity"} <= set(advice.idle_plugins)
 
 
