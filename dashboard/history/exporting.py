@@ -115,6 +115,11 @@ def _node_rows(cycle_id: int, record: Record) -> Iterator[Sequence[Any]]:
     for node, *scores in zip(scored["nodes"], scored["totals"], *scored["scores"], strict=True):
         status = "chosen" if node == record.cycle.node else "feasible"
         yield node, status, *(scores if table["plugins"] else no_scores), None, None
+    if record.cycle.thinned:
+        listed = {*scored["nodes"], *table["unsampled"], *record.nodes.verdicts()}
+        for node in record.nodes.roster:
+            if node not in listed:
+                yield node, "feasible, scores not kept", *no_scores, None, None
     for group in table["rejected"]:
         for node in group["nodes"]:
             yield node, "rejected", *no_scores, group["plugin"], ", ".join(group["reasons"])

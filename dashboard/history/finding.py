@@ -12,7 +12,7 @@ from dashboard.history.models import CycleRow, Span
 from dashboard.history.search import Search
 
 MOST_SPANS = 600  # to read for one page
-MOST_BY_DURATION = 20_000  # cycles to look up from the index of durations, for one page
+MOST_BY_DURATION = 15_000  # cycles to look up from the index of durations, for one page
 
 _ORDERS = {"newest": ["-serial"], "oldest": ["serial"], "slowest": ["-length", "-serial"]}
 _CYCLES, _SPANS = CycleRow._meta.db_table, Span._meta.db_table
@@ -38,6 +38,14 @@ def find(search: Search, limit: int, columns: Sequence[str] = ()) -> Page:
     else:
         rows, reached = finder.by_duration() if search.sort == "slowest" else finder.by_number()
     return Page(rows[:limit], rows[limit - 1][0]) if len(rows) > limit else Page(rows, reached)
+
+
+def find_some(search: Search, limit: int, columns: Sequence[str] = ()) -> Page:
+    """The first page that isn't empty, so that a report on nothing means that nothing matches."""
+    page = find(search, limit, columns)
+    while page.cursor is not None and not page.rows:
+        page = find(search.model_copy(update={"cursor": page.cursor}), limit, columns)
+    return page
 
 
 def find_all(search: Search, limit: int, columns: Sequence[str] = ()) -> Page:
@@ -97,7 +105,7 @@ class _Finder:
         if self._search.max_duration is not None:
             slowest = slowest.filter(duration__lte=self._search.max_duration)
         keys = slowest.values_list("pk", flat=True)
-        for count in (MOST_BY_DURATION // 20 + 1, MOST_BY_DURATION):
+        for count in (min(2 * self._wanted, MOST_BY_DURATION), MOST_BY_DURATION // 5, MOST_BY_DURATION):
             found = self.read(self.rows.filter(pk__in=keys[:count]))
             if len(found) == self._wanted:
                 return Page(found, None)

@@ -11,7 +11,7 @@ from dashboard.history import finding, ids
 from dashboard.history.search import Search
 from scoring.arrays import Ints
 
-MOST_CYCLES = 30_000
+MOST_CYCLES = 20_000
 MOST_ROWS = 40
 MOST_COLUMNS = 60
 
@@ -43,7 +43,7 @@ class HeatMap(msgspec.Struct):
 
 
 def heat_map(search: Search, axis: Axis, rows: Rows) -> HeatMap:
-    page = finding.find(search, MOST_CYCLES, ["at", "node"])
+    page = finding.find_some(search, MOST_CYCLES, ["at", "node"])
     if not (placements := [row for row in page.rows if row[2]]):
         return HeatMap(len(page.rows), page.next)
     cycle_ids, times, nodes = zip(*placements, strict=True)

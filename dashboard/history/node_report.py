@@ -54,7 +54,7 @@ class NodeHistory(msgspec.Struct):
 
 
 def node_history(node: str, search: Search, cycles: int = USUAL_CYCLES) -> NodeHistory:
-    page = finding.find(search, cycles)
+    page = finding.find_some(search, cycles)
     positions = _Positions()
     turns = [_turn(key, record, node, positions) for key, record in reading.load_records(page.ids).items()]
     parts = dict(Counter(turn.part for turn in turns))

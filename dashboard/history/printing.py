@@ -139,9 +139,7 @@ def _print_table(table: Table, style: str) -> None:
         return
     heading = [column.upper() if column.islower() else column for column in table.columns]
     lines = [heading, *(["-" if cell is None else " ".join(str(cell).split()) for cell in row] for row in table.rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        click.echo(terminal.printable("  ".join(map(str.ljust, line, widths)).rstrip()))
+    terminal.print_table(lines)
 
 
 def _write(pieces: Iterable[str]) -> None:

@@ -46,7 +46,7 @@ def get_workload(request: HttpRequest, run_id: int, query: Query[WorkloadQuery])
 
 @router.get("/cycles/{int:cycle_id}/surroundings", openapi_extra=returning(workloads.Surroundings))
 def get_surroundings(request: HttpRequest, cycle_id: int) -> HttpResponse:
-    """The nodes' zones at a cycle, and where the other pods of its workload were running."""
+    """The nodes' zones at a cycle, and where the pods of its workload were running."""
     return asking.ask(workloads.surroundings, cycle_id)
 
 

@@ -26,7 +26,7 @@ def _nanoseconds(value: Any) -> Any:
 
 
 def _epoch_seconds(value: Any) -> Any:
-    if not isinstance(value, str) or re.fullmatch(r"[\d.]+", value):
+    if not isinstance(value, str) or re.fullmatch(r"-?[\d.]+", value):
         return value
     try:
         moment = datetime.fromisoformat(value.strip())

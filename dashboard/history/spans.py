@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from dashboard.history import ids, sketches
@@ -23,11 +24,12 @@ def start_of(cycle_id: int) -> int:
     return cycle_id - cycle_id % LENGTH
 
 
+@transaction.atomic(savepoint=False)
 def add(rows: Sequence[tuple[Any, ...]]) -> None:
     """Call this in the transaction that inserts these values of `CycleRow`."""
     in_order = sorted(rows, key=lambda row: row[0])
     groups = {start: list(group) for start, group in itertools.groupby(in_order, lambda row: start_of(row[0]))}
-    earlier = Span.objects.in_bulk(groups)
+    earlier = Span.objects.select_for_update().in_bulk(groups)  # an import may be completing one of their cycles
     Span.objects.bulk_create(
         [_summarise(start, group, earlier.get(start)) for start, group in groups.items()],
         update_conflicts=True,

@@ -25,14 +25,14 @@ class WorkloadHistory(msgspec.Struct):
 
 
 class Surroundings(msgspec.Struct):
-    """The cluster just before a cycle. Both are empty if the run kept no cluster."""
+    """The cluster just after a cycle. Both are empty if the run kept no cluster."""
 
     zones: dict[str, list[str]]  # nodes by zone
-    running: dict[str, int]  # by node: the other pods of this cycle's workload
+    running: dict[str, int]  # by node: the pods of this cycle's workload
 
 
 def workload_history(search: Search) -> WorkloadHistory:
-    page = finding.find(search, MOST_CYCLES, ["pod", "node", "outcome"])
+    page = finding.find_some(search, MOST_CYCLES, ["pod", "node", "outcome"])
     last_attempts = {pod: (node, outcome) for _, pod, node, outcome in reversed(page.rows)}
     placed = Counter(node for node, _ in last_attempts.values() if node)
     unplaced = Counter(outcome for node, outcome in last_attempts.values() if not node)
@@ -59,4 +59,6 @@ def surroundings(cycle_id: int) -> Surroundings:
                 pod = resident.pod
                 if pod.metadata.namespace == namespace and pod.workload == cycle.workload != "":
                     running[name] += f"{namespace}/{pod.metadata.name}" != cycle.pod
+    if cycle.workload and (placed_on := (cycle.observed or cycle).node):
+        running[placed_on] += 1
     return Surroundings(zones, dict(+running))

@@ -32,7 +32,7 @@ def test_a_sample_is_scheduled_streamed_sorted_and_linked(serve, visit):
     expect(page.locator("#latency .scatterlayer .trace")).to_have_count(1)
     expect(page.locator("#debug pre")).to_contain_text("Top3 scores for Pod: ")
 
-    feed.get_by_role("row").filter(has_text=re.compile("node-000")).last.get_by_role("link").click()
+    feed.get_by_role("row").filter(has_text=re.compile("node-000")).last.get_by_role("link").first.click()
     expect(page.locator("#settings")).to_contain_text("Top 3")
     expect(column(page, "node").first).to_contain_text("chosen")
     page.get_by_role("button", name="Total").click()

@@ -1,5 +1,6 @@
 // Any one node: against the chosen one if it was scored, or with all of its blockers if it was rejected.
 
+import { nodeLink } from "../history/links.js";
 import { pluginColor } from "../lib/colors.js";
 import { bar, bullets, emptyState, errorState, loadingState, panel, pluginLabel } from "../lib/components.js";
 import { el, fill } from "../lib/dom.js";
@@ -17,12 +18,14 @@ export function comparePanel(result, found) {
   const names = [...result.scored.nodes, ...result.rejected.flatMap((group) => group.nodes), ...unsampled];
   if (!names.length) return null;
   const body = el("div.stack");
+  const pastOfNode = el("span");
   const { input, suggestions } = nodePicker(names);
   const selected = () => getParam("node") || found.compared?.node || found.nearest[0]?.node;
 
   async function show() {
     const node = selected();
     input.value = node ?? "";
+    fill(pastOfNode, node && result.run && nodeLink(result.run.id, node, "This node’s history"));
     if (!node) return fill(body, emptyState("Pick a node", "Type its name, or click one anywhere on this page."));
     fill(body, loadingState());
     const content = await result.explainer.report(node).then(
@@ -35,7 +38,7 @@ export function comparePanel(result, found) {
   onSelection(show);
   show();
   const title = found.chosen ? "Compare with any node" : "Look at any node";
-  return panel({ id: "compare", title, actions: [input, suggestions] }, body);
+  return panel({ id: "compare", title, actions: [pastOfNode, input, suggestions] }, body);
 }
 
 function nodePicker(names) {

@@ -3,11 +3,11 @@
 import { CYCLE_COLUMNS, durationColumn } from "../cycle/columns.js";
 import { cycleUrl, whose } from "../cycle/words.js";
 import { get, withQuery } from "../lib/api.js";
-import { emptyState, panel, pluginLabel, stats } from "../lib/components.js";
-import { el } from "../lib/dom.js";
+import { emptyState, errorState, panel, pluginLabel, stats } from "../lib/components.js";
+import { el, fill } from "../lib/dom.js";
 import { NONE, count, list, number, when } from "../lib/format.js";
 import { table } from "../lib/table.js";
-import { getParam } from "../lib/url-state.js";
+import { getParam, setParams } from "../lib/url-state.js";
 import { filterBar, filterQuery } from "./filters.js";
 import { cyclesPanel, name, run, showAnswer, showSubject } from "./subject.js";
 
@@ -21,25 +21,42 @@ const PARTS = {
   unknown: { label: run.source === "log" ? "Not in the log" : "Absent or undecided", isRare: true },
 };
 
-const filters = el(
-  "div.panel",
-  filterBar({ onChange: () => location.assign(address({ before: null, cursor: null })) }),
-);
+const report = el("div.stack");
+let request;
 
 showSubject({ node: name }, async () => {
-  const window = { cursor: getParam("before"), cycles: getParam("cycles") };
-  const found = await get(`/api/runs/${run.id}/node`, { ...filterQuery(), ...window, name });
-  showAnswer(answer(found), basis(found));
+  await show();
+  return [el("div.panel", filterBar({ onChange: restart })), report];
+});
+
+function restart() {
+  setParams({ before: null, cursor: null });
+  show();
+}
+
+async function show() {
+  const query = (request = { ...filterQuery(), name, cursor: getParam("before"), cycles: getParam("cycles") });
+  try {
+    const found = await get(`/api/runs/${run.id}/node`, query);
+    if (query !== request) return;
+    showAnswer(answer(found), basis(found));
+    fill(report, figures(found), el("div.columns.top", lossesPanel(found), refusalsPanel(found)), winsPanel());
+  } catch (error) {
+    if (query === request) fill(report, errorState(error, show));
+  }
+}
+
+function winsPanel() {
   const { date, podPage, workload, feasible, margin, why } = CYCLE_COLUMNS;
   const columns = [date, podPage, run.source !== "log" && workload, feasible, margin, durationColumn(run.source), why];
   const query = { ...filterQuery(), node: name };
-  return [
-    filters,
-    figures(found),
-    el("div.columns.top", lossesPanel(found), refusalsPanel(found)),
-    cyclesPanel({ title: "Pods that went here, in the whole run", columns, query, help: "No pod went to this node." }),
-  ];
-});
+  return cyclesPanel({
+    title: "Pods that went here, in the whole run",
+    columns,
+    query,
+    help: "No such pod went here.",
+  });
+}
 
 function address(changes) {
   return withQuery(location.pathname, { ...Object.fromEntries(new URLSearchParams(location.search)), ...changes });

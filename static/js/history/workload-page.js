@@ -57,7 +57,7 @@ function placements(found) {
       fill(byNode, nodesTable(found, cluster));
       fill(
         byZone,
-        zoneOf.size ? zonesTable(found, cluster) : emptyState("No zones are known", "No node has a zone label."),
+        zoneOf.size ? zonesTable(found, cluster) : emptyState("No zones are known", "The nodes have no zone label."),
       );
     },
     (error) => fill(byZone, errorState(error)),
@@ -106,7 +106,6 @@ function zonesTable({ placed }, { zoneOf, running }) {
     shareColumn(rows),
     { title: "Running", kind: "number", cell: (row) => number(row.running) },
   ];
-  const note =
-    "Zones and running pods are as of its last attempt. Those include pods from before this run, but not the pod being placed.";
+  const note = "Zones and running pods are as of its last attempt. Running pods include those from before this run.";
   return [table({ label: "Pods by zone", columns, rows }), el("p.panel-note", note)];
 }

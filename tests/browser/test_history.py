@@ -1,0 +1,103 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.support import SAMPLE, enter, upload
+from tests.support.objects import node, owned_by, pod, write_list
+from tests.support.processes import wait_for
+from tests.support.server import Server
+
+ZONE = "topology.kubernetes.io/zone"
+MARKUP = "<img src=x onerror=alert(1)>"
+CLUSTER = [
+    node("east-1", labels={ZONE: "east"}),
+    node("west-1", labels={ZONE: MARKUP}),
+    node("cordoned", unschedulable=True),
+    *(owned_by(pod(f"web-{index}", nodeSelector={ZONE: "east"}), "Job", "web") for index in range(60)),
+    pod("huge", cpu="99"),
+]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("history")
+    with Server(folder, write_list(folder / "cluster.json", CLUSTER)) as server:
+        wait_for(lambda: server.api("/api/runs/1")["status"] == "finished", "the run to finish")
+        yield server
+
+
+def rows(page, table="Cycles"):
+    return page.get_by_role("table", name=table).locator("tbody tr")
+
+
+def test_a_search_is_in_the_address_and_exports(server, visit):
+    page = visit(server, "/history?run=1")
+    expect(rows(page)).to_have_count(50)
+    page.get_by_role("button", name="Next").click()
+    expect(rows(page)).to_have_count(11)
+    page.reload()
+    expect(rows(page)).to_have_count(11)
+
+    page.get_by_role("searchbox").fill("EB-5")
+    page.get_by_text("More filters").click()
+    enter(page.get_by_label("Took at most"), 60000)
+    expect(page).to_have_url(re.compile(r"(?=.*q=EB-5)(?=.*max_duration=60000ms)(?!.*cursor)/history"))
+    page.reload()
+    expect(rows(page)).to_have_count(11)  # web-5, and web-50 to web-59
+    expect(page.get_by_label("Took at most")).to_have_value("60000ms")
+
+    page.get_by_text("Export ▾").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    assert len(download.value.path().read_text().splitlines()) == 12
+
+    enter(page.get_by_label("Took at most"), "soon")
+    expect(page.get_by_role("alert")).to_contain_text("such as 50ms")
+
+
+def test_names_lead_to_their_pages(server, visit):
+    page = visit(server, "/runs/1/cycles")
+    page.get_by_role("link", name="default/web-59").click()
+    expect(page.locator("h1")).to_contain_text("default/web-59 went to east-1 at its first attempt.")
+    page.get_by_role("link", name="Job/web").click()
+    expect(page.locator("h1")).to_have_text("60 pods of Job/web went to east-1.")
+    expect(rows(page, "Pods by zone")).to_have_text([f"{MARKUP}100", "east16060"])
+    page.locator("h1").get_by_role("link", name="east-1").click()
+    expect(page.locator("h1")).to_contain_text("Of 61 cycles, east-1 won 60, lost 0 and refused 1")
+    expect(rows(page, "Why it refused")).to_contain_text("Insufficient cpu")
+    page.get_by_role("searchbox").fill("huge")
+    expect(page.locator("h1")).to_contain_text("Of 1 cycle, east-1 won 0")
+    page.get_by_role("link", name="default/huge").click()
+    page.get_by_role("link", name="this pod", exact=True).click()
+    expect(page.locator("h1")).to_contain_text("default/huge fitted no node")
+
+
+def test_a_page_says_when_it_rests_on_the_latest_cycles(server, visit):
+    page = visit(server, "/runs/1/nodes/cordoned?cycles=40")
+    expect(page.locator("#basis")).to_contain_text("only the latest 40 cycles")
+    page.get_by_role("link", name="Earlier cycles").click()
+    expect(page.locator("h1")).to_contain_text("Of 21 cycles")
+
+
+def test_a_cell_of_the_heat_map_opens_its_cycles(server, visit):
+    page = visit(server, "/runs/1/heat-map")
+    expect(page.locator(".pile-up")).to_contain_text("60 pods went to 1 node. The largest pile-up was 2 pods on east-1")
+    page.locator(".nsewdrag").click(position={"x": 10, "y": 20})
+    expect(page).to_have_url(re.compile(r"/runs/1/cycles\?from_number=1&to_number=2&node=east-1"))
+    expect(rows(page)).to_have_count(2)
+
+
+def test_uploading_a_log_and_reusing_its_configuration(server, visit):
+    log = SAMPLE.with_name("scheduler-text.log.gz")
+    page = visit(server, "/runs")
+    upload(page, log)
+    expect(page.locator("h1")).to_have_text("5 of 10 pods found a node; 5 fit nowhere.")
+    page.get_by_role("link", name="start a run with it").click()
+    expect(page.get_by_label("Or the configuration from an imported log")).to_have_value("2")
+
+    page.get_by_label("Cluster files").set_input_files([SAMPLE, log])
+    page.get_by_role("button", name="Start the run").click()
+    expect(page.get_by_text("The cluster is run 3. From the log: No new cycles. Skipped 10")).to_be_visible()
+    page.get_by_role("link", name="Open the logged decisions").click()
+    expect(page).to_have_url(re.compile(r"/runs/2$"))
