@@ -3,8 +3,8 @@
     python -m benchmarks.latency [CYCLES]
 
 It fills a throw-away SQLite database, or the empty Postgres one that DATABASE_URL and REDIS_URL name, with one run of
-made-up cycles, a hundred a second, with twenty plugins sampled at 10%. One plugin stalls in one cycle of 200, and another
-for a minute. Each request goes through the whole Django stack.
+made-up cycles, a hundred a second, with twenty plugins sampled at 10%. One plugin stalls in one cycle of 200, and
+another for a minute. Each request goes through the whole Django stack.
 """
 
 import os

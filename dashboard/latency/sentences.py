@@ -26,7 +26,7 @@ def add_sentences(spikes: Spikes, whose: Whose, utc_offset: int | None) -> Spike
         spikes["sentence"] = f"No {noun} was timed in this period."
         return spikes
     for spike in spikes["items"]:
-        what = _what(spike, usual, noun, _when(spike, utc_offset))
+        what = _what(spike, usual, noun, _when(spike, utc_offset), about="about " * (whose == "metrics"))
         spike["sentence"] = f"{what}; {_why(spike, whose)}"
     calm = f"No spikes in {counted(spikes['cycles'], noun)}; the usual p99 is {duration(usual['p99'])}."
     spikes["sentence"] = spikes["items"][0]["sentence"] if spikes["items"] else calm
@@ -38,10 +38,10 @@ def duration(nanoseconds: int) -> str:
     return f"{float(f'{nanoseconds / size:.3g}'):g} {unit}"
 
 
-def _what(spike: Spike, usual: Usual, noun: str, when: str) -> str:
+def _what(spike: Spike, usual: Usual, noun: str, when: str, about: str) -> str:
     if spike["p99"] is not None:
-        return f"p99 rose from {duration(usual['p99'])} to {duration(spike['p99'])} {when}"
-    took = f"{'up to ' * (spike['count'] > 1)}{duration(spike['max'])}"
+        return f"p99 rose from {duration(usual['p99'])} to {about}{duration(spike['p99'])} {when}"
+    took = f"{'up to ' * (spike['count'] > 1)}{about}{duration(spike['max'])}"
     return f"{counted(spike['count'], noun)} took {took} {when}, against a usual {duration(usual['p50'])}"
 
 
@@ -55,7 +55,7 @@ def _when(spike: Spike, utc_offset: int | None) -> str:
 
 def _why(spike: Spike, whose: Whose) -> str:
     kind, _, name = spike["culprit"].partition(":")
-    share = f"{'about ' * (whose == 'metrics')}{spike['share']:.0%} of the rise is"
+    share = f"{spike['share']:.0%} of the rise is"
     if kind == stalls.UNKNOWN:
         return "the timings don’t show where the time went."
     if kind == stalls.ELSEWHERE:

@@ -96,8 +96,9 @@ def _threshold(totals: Dense) -> int:
     size = max(sizes.sum() // _STRETCHES, _FEWEST_IN_STRETCH)
     stretches = np.minimum((sizes.cumsum() - sizes) // size, max(sizes.sum() // size - 1, 0))
     starts = np.flatnonzero(np.diff(stretches, prepend=-1))
-    (p90,) = Dense(np.add.reduceat(totals.counts, starts), np.maximum.reduceat(totals.maxima, starts)).percentiles(90)
-    rough = _well_above(int(np.percentile(p90[p90 >= 0], _CALM_PERCENT, method="lower")))
+    by_stretch = Dense(np.add.reduceat(totals.counts, starts), np.maximum.reduceat(totals.maxima, starts))
+    (high,) = by_stretch.percentiles(90 if sizes.sum() >= size else 50)  # of a handful, p90 is the stall itself
+    rough = _well_above(int(np.percentile(high[high >= 0], _CALM_PERCENT, method="lower")))
     (p99,) = totals.pooled().under(rough).percentiles(99)
     return max(rough, _well_above(int(p99)))
 

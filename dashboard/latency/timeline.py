@@ -25,8 +25,8 @@ _ROWS_A_POINT = 3
 class Window(Schema):
     since: Seconds | None = None
     until: Seconds | None = None
-    last: Seconds | None = Field(None, description="The seconds before the newest cycle, instead of `since`.")
-    points: int = Field(300, ge=10, le=1000)
+    last: Seconds | None = Field(default=None, description="The seconds before the newest cycle, instead of `since`.")
+    points: int = Field(default=300, ge=10, le=1000)
 
 
 @dataclass

@@ -23,7 +23,7 @@ from scoring.outside.endpoint import check_address
 EKS_PATH = "/apis/metrics.eks.amazonaws.com/v1/ksh/container/metrics"
 _ACCEPT = "text/plain, */*"  # EKS answers 406 without the wildcard
 _TIMEOUT_SECONDS = 10
-_ADVICE = {
+_ADVICE: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: " It does not accept SCHEDSCOPE_SCRAPE_TOKEN.",
     HTTPStatus.FORBIDDEN: " Set SCHEDSCOPE_SCRAPE_TOKEN to a token that may get the non-resource URL /metrics.",
 }

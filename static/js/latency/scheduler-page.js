@@ -25,7 +25,7 @@ function showStatus({ error, scraped_at, seconds, earlier_attempts, resets }) {
   );
   const remarks = [
     earlier_attempts > 0 && `${count(earlier_attempts, "attempt")} from before the first scrape can’t be charted. `,
-    resets > 0 && `Its counters have started again ${count(resets, "time")}, as they do at a restart.`,
+    resets > 0 && `${count(resets, "restart")} of its counters ${resets === 1 ? "has" : "have"} been allowed for.`,
   ].filter(Boolean);
   refill(
     byId("scheduler-notes"),

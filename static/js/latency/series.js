@@ -5,10 +5,10 @@ import { chosen } from "../lib/inputs.js";
 import { getParam } from "../lib/url-state.js";
 
 export const STATISTICS = [
-  ["p99", "p99"],
-  ["p50", "p50"],
-  ["p90", "p90"],
   ["max", "Max"],
+  ["p99", "p99"],
+  ["p90", "p90"],
+  ["p50", "p50"],
 ];
 const POINT_COLORS = new Map([
   ["PreFilter", "#17b0b8"],

@@ -43,7 +43,7 @@ export class SlowCycles {
 
   #start() {
     this.element.hidden = !getParam(PARAMS.culprit);
-    fill(this.#list, loadingState());
+    fill(this.#list, !this.element.hidden && loadingState());
     fill(this.#waterfall);
     if (!this.element.hidden) this.#load([], null);
   }

@@ -100,5 +100,10 @@ def test_no_plugin_is_blamed_without_evidence(viewer, timings, ending):
     assert ending in spikes(viewer, run)["sentence"]
 
 
+def test_a_stall_among_a_handful_of_cycles(viewer):
+    run = stored([timed(1), timed(2, Gpu=200), timed(3), timed(4)])
+    assert [each["culprit"] for each in spikes(viewer, run)["items"]] == ["plugin:Gpu"]
+
+
 def test_a_run_without_timings(viewer):
     assert spikes(viewer, stored([record(1, timings=None)]))["sentence"] == "No cycle was timed in this period."
