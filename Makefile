@@ -5,7 +5,7 @@ JOBS ?= 2
 KUBERNETES ?= 1.34.3
 SEED ?= $(shell $(PYTHON) -c 'import random; print(random.randrange(10**6))')
 
-.PHONY: run install test lint format agreement bench tools pin help
+.PHONY: run install test lint format agreement fuzz fixtures bench tools pin help
 
 run: $(VENV)/.runtime  ## open the demo
 	$(BIN)/schedscope serve --demo --open $(ARGS)
@@ -30,6 +30,12 @@ format: install  ## apply ruff's fixes and formatting
 agreement: install  ## record a new seed from the real kube-scheduler, and compare
 	seed=$(SEED) && $(BIN)/python -m tests.agreement record recordings/$$seed $(FAMILIES) --seed $$seed \
 		&& $(BIN)/python -m tests.agreement check recordings/$$seed/*
+
+fuzz: install  ## spoil each parser's input thousands of times, from a new seed
+	FUZZ_EXAMPLES=5000 $(BIN)/pytest --numprocesses=$(JOBS) tests/fuzzing $(ARGS)
+
+fixtures: install  ## store this release's database and exports, which later releases must open
+	$(BIN)/python -m tests.compatibility
 
 bench: install  ## run every benchmark at full size
 	set -e; for script in $$(grep -l '^if __name__' benchmarks/*.py); do \

@@ -2,6 +2,7 @@
 
 import scoring
 from dashboard.history.models import ChangeBatch, Checkpoint
+from scoring.packing import DamagedDataError
 
 
 class NoClusterError(scoring.InputError):
@@ -30,13 +31,20 @@ def changes_after(checkpoint: Checkpoint, before: int | None = None) -> list[byt
     return [bytes(data) for data in batches.order_by("after_cycle", "pk").values_list("data", flat=True)]
 
 
+def restore(checkpoint: bytes, changes: list[bytes], before: int | None = None) -> scoring.Scheduler:
+    try:
+        return scoring.Scheduler.restore(checkpoint, changes, before=before)
+    except KeyError as error:
+        raise DamagedDataError(f"a change refers to {error}, which its cluster doesn't have") from error
+
+
 def rebuild(run_id: int, before: int | None = None) -> scoring.Scheduler:
     """Just before the cycle numbered `before`, or else after all that is stored. Too heavy for the web process."""
     if checkpoint := checkpoint_before(run_id, before):
         changes = changes_after(checkpoint, before)
         # They go together, so if the checkpoint is still there, no change was missing.
         if Checkpoint.objects.filter(pk=checkpoint.pk).exists():
-            scheduler = scoring.Scheduler.restore(bytes(checkpoint.data), changes, before=before)
+            scheduler = restore(bytes(checkpoint.data), changes, before)
             if before is None or scheduler.number == before - 1:
                 return scheduler
     raise NoClusterError(f"Run {run_id} has no record of its cluster at that point.")

@@ -13,8 +13,9 @@ from dashboard.latency.models import Rollup
 from dashboard.retention import thinning
 from dashboard.retention.models import Segment
 from dashboard.runs.models import Run
+from dashboard.watch.models import PodEvent
 
-_SEARCH_ROW_BYTES = 500  # with its indexes
+_INDEXED_ROW_BYTES = 400  # a cycle's search columns, or an event
 _ROW_BYTES = 100
 _NO_BOUND = 2**63 - 1
 
@@ -54,11 +55,13 @@ def size_of(segment: Segment) -> int:
         Block.objects.filter(cycles),
         StoredRoster.objects.filter(cycles),
     ]
-    if times["count"] and not segment.expired:
+    rows = times["count"]
+    if rows and not segment.expired:
+        rows += PodEvent.objects.filter(run=segment.run_id, at__range=(times["since"], times["until"])).count()
         span = (int(times["since"] * 1000), int(times["until"] * 1000))
         parts.append(Rollup.objects.filter(run=segment.run_id, resolution__in=thinning.FINE, start__range=span))
     stored = sum(part.aggregate(size=Sum(Length("data") + _ROW_BYTES, default=0))["size"] for part in parts)
-    return int(stored + times["count"] * _SEARCH_ROW_BYTES)
+    return int(stored + rows * _INDEXED_ROW_BYTES)
 
 
 def numbers_of(segment: Segment) -> Q:

@@ -6,16 +6,18 @@ from dashboard.history import ids, pruning
 from dashboard.history.models import CycleRow
 from dashboard.latency.models import RESOLUTIONS, Rollup
 from dashboard.runs.models import Run
+from dashboard.watch.models import PodEvent
 
 FINE = tuple(resolution for resolution in RESOLUTIONS if resolution < 60_000)
 """The resolutions that go with their cycles, being about as large."""
 
+_EVENT_SECONDS = 3600  # how long before a cycle an event may still bear on it
 _DAY = 86_400_000
 _OUTLIVES_CYCLES_BY = dict.fromkeys(FINE, 0) | {60_000: 30 * _DAY, 600_000: 365 * _DAY}
 
 
 def thin(run: Run) -> bool:
-    """Delete some of the rollups that have had their time. False if there were none."""
+    """Delete some of the rollups and pods' events that have had their time. False if there were none."""
     if run.first_cycle == 1:
         return False
     oldest = CycleRow.objects.filter(ids.in_run(run.pk, run.first_cycle)).values_list("at", flat=True).first()
@@ -26,4 +28,6 @@ def thin(run: Run) -> bool:
         before = (oldest_kept - span) // coarser * coarser
         if pruning.delete_batch(Rollup.objects.filter(run=run, resolution=resolution, start__lt=before)):
             return True
-    return False
+    held_pods = CycleRow.objects.filter(ids.in_run(run.pk, last=run.first_cycle - 1)).values("pod")
+    events = PodEvent.objects.filter(run=run, at__lt=oldest_kept / 1000 - _EVENT_SECONDS)
+    return pruning.delete_batch(events.exclude(pod__in=held_pods))

@@ -69,7 +69,7 @@ def _parts(run_id: int) -> Iterator[parts.Part]:
     yield from map(parts.Changes, _pages(changes.filter(pk__gt=included), "after_cycle"))
     yield from _cycles(run)
     for table in tables.CARRIED.values():
-        yield from (parts.Rows(table.label, [row]) for row in table.rows_of(run_id))
+        yield from (parts.Rows(table.label, rows) for rows in table.pages(run_id))
 
 
 def _about(run: Run) -> parts.About:

@@ -111,7 +111,7 @@ class _Loader:
                 self._add_cycles(blocks)
                 return self._batch.insert
             case parts.Rows(label, table_rows) if label in tables.CARRIED:
-                return lambda: [tables.CARRIED[label].insert(run_id, row) for row in table_rows]
+                return lambda: tables.CARRIED[label].insert(run_id, table_rows)
         raise InputError("the file holds something that this release doesn't know. A later one may have written it")
 
     def check_whole(self) -> None:

@@ -1,9 +1,10 @@
 """What an export does with each table that refers to a run. A test fails if one is missing here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 from django.apps import apps
 from django.db import models
 from django.db.models import Q
@@ -37,6 +38,8 @@ class Carried:
     label: str
     cycle_ids: tuple[str, ...] = ()  # fields that hold a cycle's id, and travel as its number
     only: Q = field(default_factory=Q)
+    at_once: int = 500
+    check: Callable[[Any], object] = bool  # raises if what a row holds as JSON is not what the server expects
 
     @property
     def model(self) -> type[models.Model]:
@@ -47,25 +50,32 @@ class Carried:
         own = (each for each in self.model._meta.concrete_fields if not each.is_relation)
         return [each.name for each in own if not isinstance(each, models.AutoField)]
 
-    def rows_of(self, run_id: int) -> Iterator[dict[str, Any]]:
-        rows = self.model._default_manager.filter(self.only, run=run_id).order_by("pk")
-        for key in list(rows.values_list("pk", flat=True)):
-            for row in rows.filter(pk=key).values(*self.fields):
-                yield row | {name: row[name] and row[name] % ids.PER_RUN for name in self.cycle_ids}
+    def pages(self, run_id: int) -> Iterator[list[dict[str, Any]]]:
+        rows, after = self.model._default_manager.filter(self.only, run=run_id).order_by("pk"), -1
+        while page := list(rows.filter(pk__gt=after).values("pk", *self.fields)[: self.at_once]):
+            after = page[-1]["pk"]
+            yield [self._rebased({name: row[name] for name in self.fields}, 0) for row in page]
 
-    def insert(self, run_id: int, row: dict[str, Any]) -> None:
-        if unknown := row.keys() - self.fields:
+    def insert(self, run_id: int, rows: list[dict[str, Any]]) -> None:
+        if unknown := set().union(*rows) - set(self.fields):
             raise ValueError(f"{self.label} has no field {min(unknown)}")
-        moved = {name: ids.cycle_id(run_id, row[name] % ids.PER_RUN) for name in self.cycle_ids if row.get(name)}
-        instance = self.model(**(row | moved), run_id=run_id)
-        instance.save_base(raw=True, force_insert=True)  # `raw` keeps the times at which things were created
+        instances = [self.model(**self._rebased(row, run_id), run_id=run_id) for row in rows]
+        for instance in instances:
+            self.check(instance)
+            instance.save_base(raw=True, force_insert=True)  # `raw` keeps the times at which things were created
+
+    def _rebased(self, row: dict[str, Any], run_id: int) -> dict[str, Any]:
+        return row | {name: ids.cycle_id(run_id, row[name] % ids.PER_RUN) for name in self.cycle_ids if row.get(name)}
 
 
 CARRIED = {
     table.label: table
     for table in (
         Carried("retention.Pin", cycle_ids=("id",)),
+        Carried("watch.PodEvent"),
+        Carried("watch.Waits", check=lambda waits: msgspec.convert(waits.counts, dict[float, int], str_keys=True)),
+        Carried("watch.Watch", check=lambda watch: (watch.request(), watch.progress())),
         # Where one pod would go takes a second to ask again, and its answer is full of ids.
-        Carried("whatifs.WhatIf", cycle_ids=("cycle",), only=Q(status="finished") & ~Q(kind="pod")),
+        Carried("whatifs.WhatIf", cycle_ids=("cycle",), only=Q(status="finished") & ~Q(kind="pod"), at_once=1),
     )
 }

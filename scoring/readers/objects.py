@@ -17,6 +17,7 @@ Json = msgspec.Raw | bytes
 
 _TYPE_NAMES = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false"}
 _TYPE_NAMES |= {"object": "a mapping", "array": "a list", "datetime": "a time"}
+_encoder = msgspec.msgpack.Encoder()
 
 
 def parse_object(
@@ -32,6 +33,10 @@ def parse_object(
         metadata.name = _generated_name(data, kind)
     metadata.namespace = (metadata.namespace or namespace) if kind.namespaced else ""
     drop_unread_annotations(item, annotations)
+    try:
+        _encoder.encode(item)  # as a checkpoint will
+    except OverflowError:
+        raise InputError(f"{kind.__name__} {item.key[:507]}: a quantity or a time is out of range") from None
     return item
 
 

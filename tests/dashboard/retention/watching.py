@@ -26,6 +26,7 @@ class Watch:
         cluster = inputs(*(node(f"node-{index}", cpu=str(8 + index % 5)) for index in range(nodes)))
         self.scheduler = scoring.Scheduler.start(cluster, scoring.Options(mode="continuous"))
         self.id = Run.objects.create(name="watch", source=source).pk
+        self.records = []
         self.lease = Lease.claim(self.id)
         self.writer = RunWriter(self.lease, self.scheduler, checkpoint_cycles)
 
@@ -47,6 +48,7 @@ class Watch:
             for record in scheduler.cycles():
                 record.cycle.at = at(number) if at else record.cycle.at
                 self.writer.add(record)
+                self.records.append(record)
             if number % commit_every == 0:
                 self.writer.flush()
         return self

@@ -1,0 +1,79 @@
+"""Stores a little of everything, and notes what was decided while the records are still in memory."""
+
+import gzip
+import json
+import shutil
+import time
+
+from django.conf import settings
+from django.db import connection
+
+import scoring
+from dashboard.history import ids
+from dashboard.imports.saving import Importer
+from dashboard.retention import holds
+from dashboard.runs import saving
+from dashboard.runs.models import Run
+from dashboard.transfer import exporting
+from dashboard.watch import models as watches
+from dashboard.whatifs import lifecycle as what_ifs
+from dashboard.whatifs import steps, tasks
+from dashboard.whatifs.questions import CapacityForm, TuneForm
+from scoring.logs import read_logs
+from scoring.readers import read_inputs
+from scoring.readers.streams import open_streams
+from scoring.record import jsonl
+from tests.dashboard.retention.watching import Watch, numbers_in, prune_up_to
+from tests.support.programs import ROOT
+
+_KEYS = ("number", "pod", "outcome", "node", "message", "totals")
+
+
+def write(folder):
+    expected = {"files": _from_files(), "log": _from_a_log(), "watch": _watched()}
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    (folder / "expected.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode(), mtime=0))
+    for run in Run.objects.all():
+        (folder / exporting.file_name(run)).write_bytes(b"".join(exporting.chunks(run)))
+    connection.cursor().execute("VACUUM")
+    connection.close()
+    database = settings.DATABASES["default"]["NAME"].read_bytes()
+    (folder / "schedscope.sqlite3.gz").write_bytes(gzip.compress(database, mtime=0))
+
+
+def _decisions(records):
+    return [{key: cycle[key] for key in _KEYS if key in cycle} for cycle in map(jsonl.as_dict, records)]
+
+
+def _from_files():
+    scheduler = scoring.Scheduler.start(read_inputs([str(ROOT / "tests/samples/get.yaml")]))
+    records = list(saving.saved(scheduler.cycles(), name="files", scheduler=scheduler))
+    run = Run.objects.get(name="files")
+    what_ifs.tune(run, TuneForm(seeds=1), "")
+    what_ifs.count_capacity(ids.cycle_id(run.pk, 1), CapacityForm(limit=5), "")
+    while steps.waiting().exists():
+        tasks.take_step()
+    return {"cycles": _decisions(records), "charted": len(records), "what_ifs": 2}
+
+
+def _from_a_log():
+    batches = Importer("log").saved(
+        read_logs(open_streams([str(ROOT / "tests/scoring/logs/releases/1.34-text.log.gz")]))
+    )
+    records = [record for batch in batches for record in batch.records]
+    return {"cycles": _decisions(records), "charted": sum(bool(each.cycle.timings) for each in records), "what_ifs": 0}
+
+
+def _watched():
+    """Pruned around a pinned cycle, and then pinned whole, so that it doesn't age away."""
+    watch = Watch(source="watch").advance(25, commit_every=5)
+    watches.Watch.objects.create(run=watch.run, stored_request={"target": {"context": "example"}})
+    event = {"pod": "default/web-25", "name": "web-25.1", "reason": "Scheduled", "reporter": "default-scheduler"}
+    watches.PodEvent.objects.create(run=watch.run, **event, at=time.time(), message="", count=1)
+    holds.pin_cycle(watch.cycle(4))
+    prune_up_to(watch.run, 20)
+    watch.lease.end(Run.Status.CANCELLED)
+    holds.pin_run(watch.id, pinned=True)
+    assert numbers_in(watch.id) == [4, *range(21, 26)]
+    return {"cycles": _decisions([watch.records[3], *watch.records[20:]]), "charted": 25, "what_ifs": 0}

@@ -1,0 +1,67 @@
+import gzip
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.programs import program
+from tests.support.server import Server, clean_environment
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json.gz"))
+
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def unpack_database(release, home):
+    (home / "data").mkdir(parents=True)
+    (home / "data/schedscope.sqlite3").write_bytes(gzip.decompress((release / "schedscope.sqlite3.gz").read_bytes()))
+
+
+def schedscope(environment, *arguments):
+    done = subprocess.run([program("schedscope"), *arguments], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def assert_whole(server, release, copies):
+    expected = json.loads(gzip.decompress((release / "expected.json.gz").read_bytes()))
+    runs = server.api("/api/runs")["items"]
+    assert sorted(run["name"] for run in runs) == sorted([*expected] * copies)
+    for run in runs:
+        wanted = expected[run["name"]]
+        cycles = server.api(f"/api/cycles?run={run['id']}&sort=oldest&scores=true")["items"]
+        for cycle, decision in zip(cycles, wanted["cycles"], strict=True):
+            assert {key: cycle[key] for key in decision} == decision
+            explanation = server.api(f"/api/cycles/{cycle['id']}/explanation")
+            assert (explanation["has_cluster"], explanation["differs"]) == (run["source"] != "log", None)
+        assert server.api(f"/api/runs/{run['id']}/latency")["series"][0]["overall"]["count"] == wanted["charted"]
+        what_ifs = server.api(f"/api/what-ifs?run={run['id']}")["items"]
+        assert [bool(server.api(f"/api/what-ifs/{each['id']}")["result"]) for each in what_ifs] == [True] * wanted[
+            "what_ifs"
+        ]
+        if run["source"] == "watch":
+            assert server.api(f"/api/runs/{run['id']}/watch")
+            assert len(server.api(f"/api/runs/{run['id']}/events?pod=default/web-25")["items"]) == 1
+            assert [each["number"] for each in server.api(f"/api/pins?run={run['id']}")["items"]] == [4]
+
+
+def test_there_is_a_release_to_open():
+    assert RELEASES
+
+
+@each_release
+def test_its_database_is_migrated_and_its_exports_load(release, tmp_path):
+    unpack_database(release, tmp_path / "home")
+    with Server(tmp_path) as server:
+        schedscope(server.environment, "load", *release.glob("*.schedscope"))
+        assert_whole(server, release, copies=2)
+
+
+@each_release
+@pytest.mark.parametrize("mode", ["scaled"])
+def test_its_database_moves_to_postgres(release, serve, tmp_path):
+    unpack_database(release, tmp_path / "old")
+    schedscope(clean_environment(SCHEDSCOPE_HOME=tmp_path / "old"), "export", "--all", "--to", tmp_path)
+    server = serve()
+    schedscope(server.environment, "load", *tmp_path.glob("*.schedscope"))
+    assert_whole(server, release, copies=1)
