@@ -32,6 +32,8 @@ class Measure(NamedTuple):
         """Two sets of three seeds miss each other one time in ten by luck, so the gap must be as wide as they are."""
         (low, high), (todays_low, todays_high) = span, todays
         noise = max(high - low, todays_high - todays_low, self.negligible)
+        if not todays_high or not high:  # never against always, such as pods left pending, is no luck
+            noise = self.negligible
         if max(low - todays_high, todays_low - high) <= noise:
             return None
         return "higher" if low > todays_high else "lower"
@@ -62,7 +64,7 @@ MEASURES = {
     "cost": Measure("Cost for each pod", "count", negligible=0.5),
 }
 
-HEADLINES = ("unschedulable", "preempted", "incomplete", "scheduled", "nodes_used", "zone_skew", "quality", "cost")
+HEADLINES = ("unschedulable", "preempted", "incomplete", "nodes_used", "zone_skew", "quality", "cost")
 """What a reader wants to hear of first."""
 
 OF_THE_PODS_PLACED = ("scheduled", "preferences_honoured", "quality", "sampling_loss", "cost")

@@ -1,6 +1,7 @@
 """The pods of a run, with their arrivals and departures, played again under a variant."""
 
 import dataclasses
+import itertools
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeGuard, TypeVar
@@ -18,9 +19,9 @@ from scoring.objects.pod import Pod
 from scoring.outside.access import NO_CALLS, Access
 from scoring.record.cycle import Record
 from scoring.release import Release, Version, choose_version
-from scoring.scheduler.changes import Advance, Decision, Delete, Put
+from scoring.scheduler.changes import Advance, Change, Decision, Delete, Put
 from scoring.scheduler.scheduler import Scheduler, unpack_changes
-from scoring.scheduler.state import Checkpoint
+from scoring.scheduler.state import Checkpoint, State
 from scoring.whatif import configurations, copies
 from scoring.whatif.edits import belongs_to_its_node
 from scoring.whatif.variant import Variant
@@ -39,7 +40,14 @@ class History:
 
     @cached_property
     def opening(self) -> Checkpoint:
-        return packing.unpack(self.checkpoint, Checkpoint)
+        """The run as its next cycle found it, so that a variant can change what had arrived by then."""
+        stored = packing.unpack(self.checkpoint, Checkpoint)
+        if not self.batches:
+            return stored
+        state = State(stored)
+        for change in itertools.takewhile(_is_from_outside, unpack_changes(self.batches)):
+            state.apply(change)
+        return state.checkpoint()
 
     @property
     def is_snapshot(self) -> bool:
@@ -53,8 +61,9 @@ class History:
 
     def under(self, configuration: dict[str, Any]) -> "History":
         """As if the run had had this configuration."""
-        opening = replace(self.opening, plan=replace(self.opening.plan, configuration=configuration))
-        return dataclasses.replace(self, checkpoint=packing.pack(opening))
+        stored = packing.unpack(self.checkpoint, Checkpoint)
+        stored.plan.configuration = configuration
+        return dataclasses.replace(self, checkpoint=packing.pack(stored))
 
     def version_of(self, variant: Variant) -> Version:
         if variant.kubernetes_version is None:
@@ -103,7 +112,8 @@ class History:
         """Pods are scheduled at the moments when the run scheduled any. Nodes come and go as they did."""
         yield from scheduler.cycles()
         seen = {item.key: item.metadata.uid for item in self.opening.objects if isinstance(item, Pod)}
-        for change in () if self.is_snapshot else unpack_changes(self.batches):
+        later = itertools.dropwhile(_is_from_outside, unpack_changes(self.batches))
+        for change in () if self.is_snapshot else later:
             match change:
                 case Put(Pod() as pod):
                     _follow_pod(scheduler, pod, is_new=seen.get(pod.key) != pod.metadata.uid)
@@ -122,6 +132,10 @@ class History:
                     if isinstance(change, Delete) and change.kind == "Pod":
                         seen.pop(change.key, None)
         yield from scheduler.cycles()
+
+
+def _is_from_outside(change: Change) -> bool:
+    return not isinstance(change, Decision)
 
 
 def _can_start_anew(item: AnyObject, scheduler_names: Container[str]) -> TypeGuard[Pod]:

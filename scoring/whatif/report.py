@@ -20,7 +20,9 @@ Prices = Mapping[str, float]
 _MOVES_LISTED = 500
 _WORKLOADS_LISTED = 50
 _EFFECTS_TOLD = 2
-_DISPLACED = "displaced"  # by a change to the cluster
+_DISPLACED = "displaced"  # by a drain or a lost zone
+_NEW_NODE = "new-node"
+_HARMS = ("unschedulable", "preempted", "incomplete")
 _VERBS = {"higher": "raises", "lower": "lowers"}
 
 
@@ -118,13 +120,14 @@ def _ranges(by_seed: Mapping[str, list[float]]) -> dict[str, Range]:
 def _moves(outcome: Outcome, today: Outcome) -> list[Move]:
     """Pods that both have, and that ended up apart. Losing or gaining a node counts too."""
     before, after = outcome.origins | today.placements, today.origins | outcome.placements
-    moves, changed_nodes = [], outcome.open_nodes ^ today.open_nodes
-    for pod, node in after.items():
-        if before.get(pod, node) != node:
-            is_displaced = (pod in outcome.placements) != (pod in today.placements)
-            is_displaced |= node in changed_nodes or before[pod] in changed_nodes
-            moves.append(Move(pod, before[pod], node, _DISPLACED if is_displaced else outcome.causes[pod]))
-    return moves
+    closed, opened = today.open_nodes - outcome.open_nodes, outcome.open_nodes - today.open_nodes
+
+    def cause(pod: str) -> str:
+        if before[pod] in closed or (pod in outcome.placements) != (pod in today.placements):
+            return _DISPLACED
+        return _NEW_NODE if after[pod] in opened else outcome.causes[pod]
+
+    return [Move(pod, before[pod], node, cause(pod)) for pod, node in after.items() if before.get(pod, node) != node]
 
 
 def _cost(outcome: Outcome, prices: Prices | None) -> float:
@@ -144,13 +147,17 @@ def _verdict(column: Column, today: Column) -> str:
     """The number of moves is left out, as a change of seed alone moves most pods."""
     names = [name for name in dict.fromkeys((*HEADLINES, *column.effects)) if name in column.effects]
     told = []
-    for name in names[:_EFFECTS_TOLD]:
+    is_harmless = all(column.ranges[name][1] <= today.ranges[name][1] for name in _HARMS)
+    if is_harmless and _DISPLACED in column.causes:
+        told.append(f"displaces {counted(column.causes[_DISPLACED], 'pod')} without leaving more pending")
+    chosen = names[: _EFFECTS_TOLD - len(told)]
+    for name in chosen:
         before, after = (MEASURES[name].roughly(each.ranges[name]) for each in (today, column))
         told.append(f"{_VERBS[column.effects[name]]} {MEASURES[name].in_a_sentence} from {before} to {after}")
     if not told:
         moves = "moves pods but changes no figure by more than the luck of ties."
         return moves if column.ranges["moved"][1] else "moves no pod."
-    others = len(names) - len(told)
+    others = len(names) - len(chosen)
     return " and ".join(told) + (f", and changes {counted(others, 'other figure')}." if others else ".")
 
 

@@ -107,7 +107,7 @@ def test_variants_from_the_form_side_by_side(server, visit, tmp_path):
     expect(cells(page, "Moves", "default/web")).to_have_text(["default/web", "large", "small", "NodeResourcesFit"])
     expect(cells(page, "Zone skew", "web")).to_have_text(["default/ReplicaSet/web", "1", "1", "0"])
     page.get_by_label("Variant", exact=True).select_option(label=MARKUP)
-    expect(cells(page, "Moves", "default/web").last).to_have_text("The change to the cluster")
+    expect(cells(page, "Moves", "default/web").last).to_have_text("Losing its node")
     packing = downloaded(page, page.get_by_title("packing.yaml as a KubeSchedulerConfiguration"))
     assert packing["profiles"][0]["pluginConfig"] == [PACKING]
 

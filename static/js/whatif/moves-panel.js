@@ -10,7 +10,8 @@ import { getParam } from "../lib/url-state.js";
 
 // Any other cause is a plugin.
 const CAUSES = new Map([
-  ["displaced", "The change to the cluster"],
+  ["displaced", "Losing its node"],
+  ["new-node", "A new node"],
   ["sampling", "Another sample of nodes"],
   ["knock-on", "Earlier moves, or a tie"],
 ]);

@@ -55,7 +55,10 @@ function refreshSoon(whatIf) {
 }
 
 function withoutResult(whatIf) {
-  if (isActive(whatIf)) return { answer: whatIf.name, lead: progress(whatIf) };
+  if (isActive(whatIf)) {
+    const state = el("div.panel.state", progress(whatIf), el("p", "It goes on if you leave this page."));
+    return { answer: whatIf.name, panels: state };
+  }
   if (whatIf.status === "cancelled") return { answer: `“${whatIf.name}” was cancelled.` };
   return { answer: `“${whatIf.name}” failed.`, lead: notice("bad", whatIf.error) };
 }

@@ -2,11 +2,16 @@
 
 import pytest
 
+from dashboard.demo import cluster, traffic
 from dashboard.history.models import ChangeBatch, Checkpoint
 from dashboard.runs.leases import Lease
 from dashboard.runs.models import Run
 from dashboard.runs.writer import RunWriter
 from dashboard.whatifs import replays
+from scoring import Options, Scheduler
+from scoring.whatif.history import History
+from scoring.whatif.variant import Variant
+from tests.dashboard.builders import START
 from tests.scoring.engine import start
 from tests.support.objects import node, pod, typed
 
@@ -33,6 +38,17 @@ def replayed(live, answer):
         return result["variants"][0]["scheduled"], " ".join(result["notes"])
 
     return placed_and_notes
+
+
+def test_an_unchanged_replay_of_the_demo_repeats_every_decision():
+    demo = Scheduler.start(cluster.inputs(START), Options(mode="continuous"))
+    checkpoint, decisions = demo.checkpoint(), []
+    for step in range(300):
+        traffic.step(demo, START + step * traffic.STEP_SECONDS)
+        decisions += ((cycle.pod, cycle.node) for cycle, _ in demo.cycles())
+    history = History(checkpoint, [demo.take_changes()])
+    again = history.play(history.start(Scheduler, Variant()), Variant())
+    assert [(cycle.pod, cycle.node) for cycle, _ in again] == decisions
 
 
 def test_all_of_a_short_run(replayed):

@@ -3,6 +3,7 @@ import pytest
 from scoring import InputError
 from scoring.objects.node import ZONE
 from scoring.whatif import comparison, configurations, edits, tuning
+from scoring.whatif.figures import MEASURES
 from scoring.whatif.history import History
 from scoring.whatif.outcome import run_job
 from scoring.whatif.report import build_report
@@ -110,7 +111,8 @@ def test_losing_a_zone_leaves_pending_what_no_longer_fits():
 def test_added_nodes_bring_their_daemons():
     daemon = running(owned_by(pod("logs", cpu="1"), "DaemonSet", "logs"), "n0")
     crowd = [web(index) for index in range(20)]
-    assert edited([NODES[0], daemon, *crowd], edits.AddNodes("n0", 2)).values["scheduled"] == 9  # three on each
+    grown = edited([NODES[0], daemon, *crowd], edits.AddNodes("n0", 2))
+    assert (grown.values["scheduled"], grown.causes["new-node"]) == (9, 6)  # three on each
 
 
 @pytest.mark.parametrize(("replicas", "scheduled", "used"), [(20, 12, 4), (1, 0, 1)])
@@ -143,6 +145,8 @@ def test_a_live_run_is_replayed_with_its_arrivals_and_departures():
 def test_an_update_brings_back_no_pod_that_a_variant_scaled_away():
     live = start(*NODES, *RUNNING, mode="continuous")
     checkpoint = live.checkpoint()
+    live.put(typed(pod("huge", cpu="100")))
+    list(live.cycles())
     for item in [*RUNNING, running(pod("pinned"), "n0")]:
         live.put(typed(item))
     history = History(checkpoint, [live.take_changes()])
@@ -150,10 +154,29 @@ def test_an_update_brings_back_no_pod_that_a_variant_scaled_away():
     assert (emptied.values["nodes_used"], emptied.values["scheduled"]) == (1, 0)
 
 
+def test_a_variant_can_change_what_arrived_before_the_first_cycle():
+    live = start(mode="continuous")
+    checkpoint = live.checkpoint()
+    for item in [*NODES, *PENDING]:
+        live.put(typed(item))
+    list(live.cycles())
+    history = History(checkpoint, [live.take_changes()])
+    doubled = compare(history, TODAY, Variant(edits=(edits.Scale("default/web", 8),))).variants[1]
+    assert doubled.values["scheduled"] == 8
+
+
+@pytest.mark.parametrize(
+    ("span", "todays", "effect"),
+    [((11, 13), (8, 10), None), ((13, 15), (8, 10), "higher"), ((1, 5), (0, 0), "higher"), ((0, 5), (0, 0), None)],
+)
+def test_an_effect_is_clear_of_the_noise(span, todays, effect):
+    assert MEASURES["unschedulable"].effect(span, todays) == effect
+
+
 def test_a_pod_whose_node_is_gone_was_moved_by_that():
     changed = edited([*NODES, *PENDING], edits.LoseZone("a"))
     assert {move.before for move in changed.moves if move.cause == "displaced"} == {"n0", "n2"}
-    assert changed.verdict.startswith("lowers nodes used from 4 to 2")
+    assert changed.verdict.startswith("displaces 2 pods without leaving more pending and lowers nodes used from 4 to 2")
 
 
 def test_tuning_finds_that_sampling_is_free_among_identical_empty_nodes():
