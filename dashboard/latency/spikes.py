@@ -9,7 +9,7 @@ from ninja import Field
 from typing_extensions import TypedDict
 
 from dashboard.latency import stalls
-from dashboard.latency.histograms import Dense
+from dashboard.latency.histograms import Dense, spelt_out
 from dashboard.latency.stalls import Stalls
 from dashboard.latency.timeline import Source, Timeline, Window
 
@@ -68,16 +68,15 @@ def find(source: Source, window: Window) -> Spikes:
         return Spikes(sentence="", cycles=0, threshold=stalls.SHORTEST, usual=None, items=[], omitted=0)
     context = _context(source, timeline, window)
     threshold = _threshold(context.of("total"))
-    p50, p99 = _usual(context, "total", threshold)
-
-    spikes = []
-    for culprit, by_point in _by_culprit(timeline, window, threshold).items():
-        culprit_p50, _ = _usual(context, culprit, threshold)
-        for group, rise in _episodes(by_point, totals):
-            spikes.append(_spike(group, rise, p50, culprit_p50))
+    by_culprit = _by_culprit(timeline, window, threshold)
+    usual, *culprits_usual = _usual(context, ["total", *by_culprit], threshold)
+    spikes = [
+        _spike(group, rise, usual["p50"], own["p50"])
+        for by_point, own in zip(by_culprit.values(), culprits_usual, strict=True)
+        for group, rise in _episodes(by_point, totals)
+    ]
     spikes.sort(key=lambda spike: -spike["added"])
     items, omitted = spikes[:_MOST_SPIKES], len(spikes[_MOST_SPIKES:])
-    usual = Usual(p50=p50, p99=p99)
     return Spikes(sentence="", cycles=cycles, threshold=threshold, usual=usual, items=items, omitted=omitted)
 
 
@@ -108,9 +107,11 @@ def _well_above(usual: int) -> int:
     return stalls.band_of(max(2 * _TIMES_USUAL * usual - 1, 0))
 
 
-def _usual(context: Timeline, series: str, threshold: int) -> tuple[int, int]:
-    p50, p99 = context.of(series).pooled().under(threshold).percentiles(50, 99)
-    return max(int(p50), 0), max(int(p99), 0)
+def _usual(context: Timeline, series: list[str], threshold: int) -> list[Usual]:
+    """0 for a series that has nothing under the threshold."""
+    everything = spelt_out([[part for point in context.points for part in point]], series).pooled()
+    percentiles = np.maximum(everything.under(threshold).percentiles(50, 99), 0)
+    return [Usual(p50=p50, p99=p99) for p50, p99 in percentiles.T.tolist()]
 
 
 def _by_culprit(timeline: Timeline, window: Window, threshold: int) -> dict[str, _ByPoint]:

@@ -93,6 +93,9 @@ def test_with_sampling_at_a_tenth_every_stall_of_an_installed_plugin_is_blamed_o
     page.get_by_role("button", name="Reset the zoom").click()
     expect(basis).to_have_text(f"{sampled} sampled cycles")
 
+    page.locator("#percentiles .nsewdrag").click(position={"x": 12, "y": 60}, force=True, delay=200)
+    expect(page).to_have_url(re.compile(r"/cycles\?from_number=1&to_number=\d+&sort=slowest"))
+
 
 def test_the_demo_shows_a_spike_of_its_own_plugin_and_is_followed_live(serve, visit):
     server = serve("--demo")

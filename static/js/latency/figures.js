@@ -16,7 +16,7 @@ export function lineFigure(axis, lines, { noun, zoomed }) {
     name: plotText(name),
     mode: dots ? "markers" : "lines+markers",
     line: { color, width: 1.4 },
-    marker: { color, size: values.map((_, index) => markerSize(values, index, dots)) },
+    marker: { color, opacity: 1, line: { width: 0 }, size: values.map((_, index) => markerSize(values, index, dots)) },
     text: values.map((value, index) => duration(value) + (counts ? ` of ${count(counts[index], noun)}` : "")),
     customdata: x.map((_, index) => index),
     hovertemplate: "%{text}",

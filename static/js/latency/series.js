@@ -13,6 +13,7 @@ export const STATISTICS = [
 const POINT_COLORS = new Map([
   ["PreFilter", "#17b0b8"],
   ["Filter", "#3d7ff0"],
+  ["Filter and Score", "#3d7ff0"], // a log may not tell them apart
   ["PostFilter", "#e5534b"],
   ["PreScore", "#d1ae1b"],
   ["Score", "#45ad55"],

@@ -8,6 +8,8 @@ import urllib.request
 
 import pytest
 
+from dashboard.scraping import targets
+from scoring.errors import InputError
 from tests.support.extender import ExtenderServer, names_in, passing
 from tests.support.objects import configuration, node, pod
 from tests.support.processes import Process, free_port, wait_for
@@ -72,6 +74,23 @@ def scheduler(control_plane, tmp_path):
             yield guarded
         finally:
             guarded.process.kill()
+
+
+def test_its_certificate_is_checked_unless_the_settings_say_otherwise(control_plane, scheduler, monkeypatch):
+    def fetch(**variables):
+        with monkeypatch.context() as patch:
+            for name, value in {"URLS": scheduler.url, "TOKEN": control_plane.token, **variables}.items():
+                patch.setenv(f"SCHEDSCOPE_SCRAPE_{name}", str(value))
+            return targets.plan().fetchers[scheduler.url]()
+
+    assert b"scheduler_pending_pods" in fetch(CA_FILE=scheduler.authority, SERVER_NAME="localhost")
+    assert b"scheduler_pending_pods" in fetch(INSECURE=1)
+    with pytest.raises(InputError, match=r"TLS failed: .*self.signed"):
+        fetch()
+    with pytest.raises(InputError, match=r"TLS failed: .*mismatch"):
+        fetch(CA_FILE=scheduler.authority, SERVER_NAME="another")
+    with pytest.raises(InputError, match="status 401"):
+        fetch(INSECURE=1, TOKEN="expired")
 
 
 @pytest.mark.parametrize("mode", ["embedded"])
