@@ -34,8 +34,10 @@ def changes_after(checkpoint: Checkpoint, before: int | None = None) -> list[byt
 def restore(checkpoint: bytes, changes: list[bytes], before: int | None = None) -> scoring.Scheduler:
     try:
         return scoring.Scheduler.restore(checkpoint, changes, before=before)
-    except KeyError as error:
-        raise DamagedDataError(f"a change refers to {error}, which its cluster doesn't have") from error
+    except (scoring.InputError, DamagedDataError):
+        raise
+    except (LookupError, ValueError, ArithmeticError) as error:
+        raise DamagedDataError(f"the cluster and its changes don't fit together: {error!r}") from error
 
 
 def rebuild(run_id: int, before: int | None = None) -> scoring.Scheduler:

@@ -76,6 +76,11 @@ def _midnights(month: int, day: int, years: range) -> list[int]:
 
 def _parse_time(text: str) -> float | None:
     try:
-        return datetime.fromisoformat(text).timestamp()
+        return plausible_time(datetime.fromisoformat(text))
     except ValueError:
         return None
+
+
+def plausible_time(time: datetime | None) -> float | None:
+    """Go writes the year 1 for a time that was never set."""
+    return time.timestamp() if time and 1970 < time.year < 9000 else None

@@ -9,6 +9,7 @@ import msgspec
 
 from scoring.errors import InputError
 from scoring.logs import fingerprint
+from scoring.logs.clock import plausible_time
 from scoring.logs.entries import Score
 from scoring.logs.results import Refusals, ResultBuilder, reasons_in, rejecting_plugins
 from scoring.logs.sheet import ScoreSheet, ScoreTable
@@ -93,7 +94,7 @@ def _records_of(pod: _Pod, builder: ResultBuilder, now: float) -> Iterator[Recor
             pod=f"{metadata.namespace}/{metadata.name}",
             profile=pod.spec.scheduler_name,
             outcome="incomplete",
-            at=metadata.creation_timestamp.timestamp() if metadata.creation_timestamp else now,
+            at=plausible_time(metadata.creation_timestamp) or now,
             source="log",
         )
         # The history loses its oldest entries as it grows, so an attempt is known by its content, not its place.

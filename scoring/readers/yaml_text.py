@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import ryaml
 
 from scoring.errors import InputError
@@ -12,9 +13,10 @@ from scoring.readers.pieces import TOO_DEEP, YAML_ANCHOR, MalformedError, Piece
 
 MAX_ALIAS_BYTES = 64 * 2**20
 
-_OPENING = bytes.maketrans(b"{", b"[")
+_TOO_MANY_OPEN = 5000
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_TOO_MANY_OPEN = b"[" * 5000
+# Quoted text, comments, and brackets that open in the middle of a word, as in a terminal's colour codes.
+_NOT_STRUCTURE = re.compile(rb""""(?<![^\s\[{,:]")(?:[^"\\\n]++|\\.)*+"|'[^'\n]*'|#(?<=\s#).*|\[(?<=[^\s\[{,:?]\[)""")
 _MERGE_KEY = re.compile(rb"(?:!!merge +)?<<(?= *:)")
 _TOP_LEVEL = re.compile(rb"\n(---|kind:|metadata:|apiVersion: v1\nitems:)")
 _TEXT_TO_KUBERNETES = re.compile(rb"(?<=[-:] )(=|<<|\d{4}-\d\d?-\d\d?(?:[T ][\d:.Z+-]+)?|0[xb]_+)$", re.M)
@@ -22,13 +24,21 @@ _TEXT_TO_KUBERNETES = re.compile(rb"(?<=[-:] )(=|<<|\d{4}-\d\d?-\d\d?(?:[T ][\d:
 
 def parse_yaml(piece: Piece) -> Iterator[Any]:
     """The documents that are not empty."""
-    # The parser's time grows with the square of the number of open brackets.
-    if _TOO_MANY_OPEN in piece.text.translate(_OPENING, _NOT_BRACKETS):
+    if _has_too_many_open_brackets(bytes(piece.text)):
         raise InputError(TOO_DEEP)
     for text, line_offset in _appended_lists(bytes(piece.text), piece.line_offset):
         if YAML_ANCHOR.search(text):
             _check_aliases(text, line_offset)
         yield from (document for document in _load(text, line_offset) if document is not None)
+
+
+def _has_too_many_open_brackets(text: bytes) -> bool:
+    """The parser's time grows with the square of their number."""
+    if text.count(b"[") + text.count(b"{") - text.count(b"[]") - text.count(b"{}") < _TOO_MANY_OPEN:
+        return False
+    brackets = np.frombuffer(_NOT_STRUCTURE.sub(b"", text).translate(None, _NOT_BRACKETS), np.uint8)
+    depths = np.where(np.isin(brackets, list(b"[{")), np.int8(1), np.int8(-1)).cumsum(dtype=np.int32)
+    return bool((depths - np.minimum.accumulate(depths)).max(initial=0) >= _TOO_MANY_OPEN)
 
 
 def _appended_lists(text: bytes, line_offset: int) -> Iterator[tuple[bytes, int]]:

@@ -1,5 +1,7 @@
 """A record as stored bytes: one version byte, then zstd-compressed MessagePack."""
 
+from typing import Annotated
+
 import msgspec
 import numpy as np
 
@@ -14,7 +16,7 @@ class _Block(msgspec.Struct, array_like=True, gc=False):
     masks: bytes  # a bit a node, each row padded to a byte: visited, feasible, then one row for each reason
     plugins: list[str]
     weights: list[int]
-    score_type: str
+    score_type: Annotated[str, msgspec.Meta(max_length=3)]  # NumPy's name for it, such as "<i2"
     scores: bytes
 
 

@@ -24,6 +24,8 @@ from scoring.record import block, debug, jsonl
 from tests.agreement.case import COMMITTED, Case
 from tests.fuzzing.spoiling import TEXTS, spoil_bytes, spoil_lines, spoil_tree
 from tests.scoring.logs import helpers as logs
+from tests.scoring.logs import test_koordinator as koordinator
+from tests.scoring.logs import test_simulator as simulator
 from tests.scoring.readers.helpers import tar_of, zip_of
 from tests.support.objects import configuration
 from tests.support.programs import ROOT
@@ -60,6 +62,14 @@ def log_files(chance):
     start = chance.choice([0, chance.randrange(len(lines))])
     with _refusable():
         for record in logs.read(spoil_lines(chance, lines[start : start + 200])):
+            _store_and_show(record)
+
+
+def simulator_files(chance):
+    attempts = spoil_tree(chance, [simulator.REFUSED, simulator.PLACED], r"\.\d\.")
+    pod = simulator.pod(*attempts)
+    with _refusable():
+        for record in logs.read(json.dumps(chance.choice([pod, spoil_tree(chance, {"items": [pod]})]))):
             _store_and_show(record)
 
 
@@ -166,7 +176,9 @@ def _dumps():
 @functools.cache
 def _logs():
     paths = [*logs.SAMPLES.glob("*.log.gz"), *(ROOT / "tests/scoring/logs/releases").glob("*.gz")]
-    return [gzip.decompress(path.read_bytes()).splitlines(keepends=True) for path in sorted(paths)]
+    tables = koordinator.rejection("n9", "Insufficient cpu") + logs.line(koordinator.TOP) + logs.bound("a/p", "n1", 1)
+    texts = [tables.encode(), *(gzip.decompress(path.read_bytes()) for path in sorted(paths))]
+    return [text.splitlines(keepends=True) for text in texts]
 
 
 @functools.cache

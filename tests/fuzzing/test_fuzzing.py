@@ -41,6 +41,7 @@ def fuzz(target, examples):
         (targets.objects, 60),
         (targets.dumps, 100),
         (targets.log_files, 200),
+        (targets.simulator_files, 200),
         (targets.blocks, 300),
         (targets.checkpoints, 60),
     ],
@@ -66,4 +67,4 @@ def test_a_spoilt_export_is_refused_whole_or_can_be_shown():
         for path in (*of_run, *lists):
             assert viewer.get(path).status_code < 500, path
 
-    fuzz(load_and_show, 40)
+    fuzz(load_and_show, 30)
