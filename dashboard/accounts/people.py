@@ -33,7 +33,7 @@ def find(**key: int | str) -> User:
 def add(by: Principal, name: str, role: Role) -> User:
     name = User.normalize_username(name.strip())  # as the sign-in form will
     if not is_valid_name(name):
-        raise InputError("A name is 1 to 150 letters, digits and . @ + - _ ' | : \\ with no spaces.")
+        raise InputError("A name has 1 to 150 letters, digits and signs of an email address, and no spaces.")
     user, _ = User.objects.select_for_update().get_or_create(username=name, defaults={"is_active": False})
     if user.is_active:
         raise InputError(f"{name} already has access, as {Role(user.role).label}.")

@@ -4,6 +4,7 @@ import pytest
 from django.test import Client
 
 from dashboard.accounts.models import Role, User
+from dashboard.explanations import clusters, tasks
 
 
 def signed_in(role, **options):
@@ -25,3 +26,10 @@ def operator(transactional_db):
 @pytest.fixture
 def admin(transactional_db):
     return signed_in(Role.ADMIN)
+
+
+@pytest.fixture
+def inline_workers(monkeypatch):
+    """Answers questions about cycles in the test's own process, with no cluster rebuilt yet."""
+    monkeypatch.setattr(tasks.answer, "apply_async", lambda arguments, **_: tasks.answer(*arguments))
+    monkeypatch.setattr(clusters, "_kept", [])

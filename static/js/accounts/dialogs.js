@@ -6,7 +6,7 @@ import { el } from "../lib/dom.js";
 import { confirmed, copyButton, dialog, reporting, toast } from "../lib/feedback.js";
 
 export const ROLES = [
-  ["viewer", "Viewer: reads everything"],
+  ["viewer", "Viewer: reads runs and cycles"],
   ["operator", "Operator: also starts runs and shares"],
   ["admin", "Admin: also sets controls and access"],
 ];

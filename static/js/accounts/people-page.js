@@ -39,7 +39,7 @@ function roleChoice(person) {
 }
 
 function actions(person) {
-  const attributes = { class: "quiet", "aria-label": `Reset the password of ${person.name}` };
+  const attributes = { class: "quiet", "aria-label": `Reset password of ${person.name}` };
   const text = "They are signed out everywhere, and the API tokens and share links that they made stop working.";
   return [
     button(

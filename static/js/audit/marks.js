@@ -43,7 +43,7 @@ function position({ at, first, resolution }, change) {
 }
 
 function describe(changes) {
-  const lines = changes.flatMap(({ at, by, text }) => [`${clock(at)}, by ${by}`, ...text.split("; ")]);
+  const lines = changes.flatMap(({ at, by, text }) => text.split("; ").map((part) => `${part} (${by}, ${clock(at)})`));
   const shown = lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES), "…and more, in the audit log"] : lines;
   return shown.map(plotText).join("<br>");
 }

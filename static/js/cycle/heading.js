@@ -7,7 +7,7 @@ import { count, dateTime, number } from "../lib/format.js";
 import { runCyclesUrl, runUrl } from "../runs/words.js";
 import { cycleActions } from "./actions.js";
 import { lead } from "./lead.js";
-import { THINNED } from "./thinned.js";
+import { thinnedNotice } from "./thinned.js";
 import { answer, isTodaysView, outcomeBadge, whose } from "./words.js";
 
 export function heading(result) {
@@ -20,6 +20,7 @@ export function heading(result) {
     lead(result),
     el("p.muted", context(result).filter(Boolean).join(" · "), result.run && subjectLinks(cycle)),
     caveats(cycle),
+    thinnedNotice(result),
     cycle.message && el("pre", cycle.message),
   );
 }
@@ -60,7 +61,6 @@ function caveats(cycle) {
   return [
     cycle.outcome === "incomplete" && notice("warn", el("strong", incomplete), bullets(cycle.missing)),
     cycle.notes?.length > 0 && notice("info", bullets(cycle.notes)),
-    cycle.thinned && notice("info", THINNED),
     isTodaysView(cycle) && notice("info", el("strong", "This is today’s view, not the original decision."), today),
   ];
 }

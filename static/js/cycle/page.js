@@ -1,5 +1,6 @@
 // A cycle's page. A panel is a function from the cycle's result to an element, or to null if it has nothing to say.
 
+import { loadingState } from "../lib/components.js";
 import { byId, el, fill } from "../lib/dom.js";
 import { pageData } from "../lib/page.js";
 import { whatIfPanels } from "../whatif/cycle-panels.js";
@@ -9,7 +10,7 @@ import { heading } from "./heading.js";
 import { nodesPanel } from "./nodes-panel.js";
 import { candidatesPanel, victimsPanel } from "./preemption-panel.js";
 import { settingsPanel } from "./settings-panel.js";
-import { withAllScores } from "./thinned.js";
+import { addAllScores } from "./thinned.js";
 import { timingsPanel } from "./timings-panel.js";
 import { rejectedPanels, whyPanels } from "./why.js";
 import { reopenWorking } from "./working.js";
@@ -23,12 +24,17 @@ const panels = [
   victimsPanel,
   candidatesPanel,
   whyPanels,
-  withAllScores(nodesPanel),
+  nodesPanel,
   rejectedPanels,
   attemptsPanel,
   whatIfPanels,
 ];
 const sideBySide = [timingsPanel, settingsPanel];
+
+if (result.cycle.thinned) {
+  fill(byId("view"), heading(result), loadingState("Working out the other nodes’ scores…"));
+  await addAllScores(result);
+}
 
 const render = (panel) => panel(result);
 fill(byId("view"), panels.map(render), el("div.columns.top", sideBySide.map(render)));

@@ -1,26 +1,22 @@
 // A cycle that stored only its best nodes' scores. A worker runs it again for the rest.
 
-import { loadingState, notice } from "../lib/components.js";
-import { el, fill } from "../lib/dom.js";
+import { notice } from "../lib/components.js";
 
-export const THINNED =
-  "To save room, only the best two nodes’ scores were stored for this cycle. " +
-  "The others are worked out again from the cluster as it stood.";
+const THINNED = "To save room, only the best two nodes’ scores were stored for this cycle.";
 
-/** Makes a panel wait for every node's scores. */
-export function withAllScores(panel) {
-  return (result) => {
-    if (!result.cycle.thinned) return panel(result);
-    const place = el("div.stack", loadingState("Working out the other nodes’ scores…"));
-    const storedOnly = (why) => [notice("warn", `Only the stored scores are shown. ${why}`), panel(result)];
-    const render = ({ scored }) =>
-      scored.nodes.length === result.cycle.feasible
-        ? panel({ ...result, scored })
-        : storedOnly("Running the cycle again did not give the stored result.");
-    result.explainer.allNodes().then(
-      (all) => fill(place, render(all)),
-      (error) => fill(place, storedOnly(error.message)),
-    );
-    return place;
-  };
+/** Puts every node's scores in the result, or else the reason why not. */
+export async function addAllScores(result) {
+  try {
+    const { scored } = await result.explainer.allNodes();
+    if (scored.nodes.length < result.cycle.feasible) throw new Error("Running it again gave another result.");
+    result.scored = scored;
+  } catch (error) {
+    result.recomputingFailure = error.message;
+  }
+}
+
+export function thinnedNotice({ cycle, recomputingFailure }) {
+  if (!cycle.thinned) return null;
+  if (recomputingFailure) return notice("warn", `${THINNED} The others can’t be shown. ${recomputingFailure}`);
+  return notice("info", `${THINNED} The others are worked out again from the cluster as it stood.`);
 }

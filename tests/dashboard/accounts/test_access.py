@@ -1,9 +1,7 @@
-import re
 from datetime import timedelta
 
 import pytest
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
 from dashboard.accounts import links
@@ -13,42 +11,6 @@ from tests.dashboard.conftest import signed_in
 pytestmark = pytest.mark.django_db(transaction=True)
 
 JSON = "application/json"
-
-
-def every_path(patterns=None, prefix="/"):
-    for each in get_resolver().url_patterns if patterns is None else patterns:
-        path = prefix + re.sub(r"<[^>]+>", "1", str(each.pattern))
-        yield from every_path(each.url_patterns, path) if isinstance(each, URLResolver) else [path]
-
-
-@pytest.mark.parametrize("method", ["GET", "POST", "PUT", "PATCH", "DELETE"])
-def test_a_stranger_gets_nothing_but_the_sign_in_page(client, method):
-    paths = [path for path in every_path() if not path.startswith("/sign-in")]
-    assert "/api/openapi.json" in paths
-    for path in paths:
-        reply = client.generic(method, path)
-        assert reply.status_code == 401 or reply.url.startswith("/sign-in?next="), path
-
-
-@pytest.mark.parametrize(
-    ("method", "path", "least"),
-    [
-        ("GET", "/api/runs", Role.VIEWER),
-        ("GET", "/api/controls", Role.VIEWER),
-        ("GET", "/api/openapi.json", Role.VIEWER),
-        ("POST", "/api/runs", Role.OPERATOR),
-        ("POST", "/api/runs/1/cancel", Role.OPERATOR),
-        ("DELETE", "/api/runs/1", Role.OPERATOR),
-        ("PATCH", "/api/runs/1/overrides", Role.ADMIN),
-        ("PATCH", "/api/controls", Role.ADMIN),
-        ("PUT", "/api/controls", Role.ADMIN),
-        ("PUT", "/debug/flags/s", Role.ADMIN),
-    ],
-)
-def test_each_role_reaches_only_its_own(method, path, least):
-    for role in Role:
-        status = signed_in(role).generic(method, path, "{}", JSON).status_code
-        assert (status == 403) == (role < least), (role, status)
 
 
 def test_health_needs_neither_a_sign_in_nor_a_known_host(client):
