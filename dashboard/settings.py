@@ -14,6 +14,7 @@ DEBUG = environment.flag("SCHEDSCOPE_DEBUG")
 SECRET_KEY = environment.secret("SCHEDSCOPE_SECRET_KEY") or environment.generated_key(DATA_FOLDER)
 ADMIN_TOKEN = environment.secret("SCHEDSCOPE_TOKEN")
 ADMIN_PASSWORD = environment.secret("SCHEDSCOPE_ADMIN_PASSWORD")
+KUBECONFIG = os.environ.get("SCHEDSCOPE_KUBECONFIG") or None  # None is the one that kubectl would use
 
 # Embedded or scaled
 
@@ -52,6 +53,7 @@ INSTALLED_APPS = [
     "dashboard.runs",
     "dashboard.scraping",
     "dashboard.sharing",
+    "dashboard.watch",
     "dashboard.whatifs",
 ]
 MIDDLEWARE = [

@@ -14,3 +14,4 @@ class Inputs(msgspec.Struct, omit_defaults=True):
     kinds: set[str] = set()  # the kinds that the files cover, including those known to have no objects
     configuration: dict[str, Any] | None = None  # a KubeSchedulerConfiguration found among the files
     notes: list[str] = []  # what the user should know about how the files were understood
+    server_version: str | None = None  # the API server's, if the objects came from a live cluster

@@ -11,7 +11,7 @@ _WIDEST_TEXT = 120
 
 
 @click.command("explain")
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
 @click.option("--pod", required=True, metavar="NS/NAME", help="The pod, or a workload to take one of its pods.")
 @click.option("--node", metavar="N", help="Also say how this node fared, and show the working of its scores.")
 @engine_options

@@ -5,7 +5,7 @@ import functools
 import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +15,9 @@ from scoring import readers
 from scoring.errors import ConfigurationError
 from scoring.objects.pod import DEFAULT_SCHEDULER, Pod
 from scoring.outside.secrets import without_secrets
+
+if TYPE_CHECKING:
+    from dashboard.watch.credentials import Target
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,6 +31,17 @@ class RunOptions:
     without_plugin: tuple[str, ...]
     map_scheduler: tuple[str, ...]
     trusts_configs: bool = False  # only for what was typed on the command line, never for an upload
+    kubeconfig: str | None = None
+    contexts: tuple[str, ...] = ()
+
+    @property
+    def targets(self) -> list["Target"]:
+        """The live clusters that were asked for."""
+        if not self.kubeconfig and not self.contexts:
+            return []
+        from dashboard.watch.credentials import Target  # brings in the HTTP client, which files don't need
+
+        return [Target(self.kubeconfig, context) for context in dict.fromkeys(self.contexts) or [None]]
 
     @property
     def config(self) -> Path | None:
@@ -71,9 +85,19 @@ class RunOptions:
 
     def read(self, files: Sequence[str], *, expand: bool = True) -> scoring.Inputs:
         """`--config` wins over a configuration among the files."""
-        if not files:
-            raise click.UsageError("Give at least one FILE.")
-        inputs = readers.read_inputs(files, namespace=self.namespace, annotations=outside.annotations(), expand=expand)
+        read_files = functools.partial(
+            readers.read_inputs, namespace=self.namespace, annotations=outside.annotations(), expand=expand
+        )
+        if len(self.targets) > 1:
+            raise click.UsageError("Give --context once. Only `schedscope serve` follows several clusters.")
+        if self.targets:
+            from dashboard.watch.inputs import read_cluster
+
+            inputs = read_cluster(self.targets[0], files, read_files)
+        elif files:
+            inputs = read_files(files)
+        else:
+            raise click.UsageError("Give at least one FILE, or --context to read a live cluster.")
         if self.config:
             inputs.configuration = self.configurations[0]
         return inputs
@@ -106,7 +130,7 @@ _OPTIONS = (
         help="A KubeSchedulerConfiguration, bare or in a ConfigMap.",
     ),
     click.option(
-        "--kubernetes-version", metavar="V", help="The release to model.  [default: the newest kubelet's, or 1.34]"
+        "--kubernetes-version", metavar="V", help="The release to model.  [default: the cluster's, or 1.34]"
     ),
     click.option(
         "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="Decides ties.  [default: 0]"
@@ -129,6 +153,14 @@ _OPTIONS = (
         multiple=True,
         metavar="NAME[=PROFILE]",
         help="Schedule another scheduler's pods with one of the profiles.",
+    ),
+    click.option("--kubeconfig", metavar="F", help="Read the live cluster of this kubeconfig's current context."),
+    click.option(
+        "--context",
+        "contexts",
+        multiple=True,
+        metavar="C",
+        help="Read the live cluster of this context. `in-cluster` is the one that schedscope runs in.",
     ),
 )
 

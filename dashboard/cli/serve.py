@@ -1,5 +1,6 @@
 """`schedscope serve`."""
 
+import dataclasses
 import gc
 import ipaddress
 import os
@@ -7,14 +8,18 @@ import threading
 import webbrowser
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from django.conf import settings
 
 import scoring
 from dashboard import outside, serving, startup
-from dashboard.cli import run_options
+from dashboard.cli import run_options, watch_options
 from dashboard.scraping import targets
+
+if TYPE_CHECKING:
+    from dashboard.watch.request import Request
 
 
 @click.command()
@@ -23,11 +28,25 @@ from dashboard.scraping import targets
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
 @click.option("--open", "open_browser", is_flag=True, help="Open the dashboard in a browser, signed in.")
+@watch_options.binding_options
 @run_options.engine_options
 def command(
-    files: tuple[str, ...], demo: bool, host: str, port: int, open_browser: bool, run: run_options.RunOptions
+    *,
+    files: tuple[str, ...],
+    demo: bool,
+    host: str,
+    port: int,
+    open_browser: bool,
+    bind: str,
+    evict: bool,
+    run: run_options.RunOptions,
 ) -> None:
-    """Start the dashboard, schedule the pods in any FILEs, and print a link that signs you in."""
+    """Start the dashboard, schedule the pods in any FILEs, and print a link that signs you in.
+
+    Each --context starts a watch of that live cluster, or resumes the one from last time.
+    """
+    if run.kubeconfig:
+        os.environ["SCHEDSCOPE_KUBECONFIG"] = str(Path(run.kubeconfig).expanduser().absolute())
     with ExitStack() as stack:
         listener = stack.enter_context(serving.listen(host, port))
         bound, port = listener.getsockname()[:2]
@@ -41,7 +60,9 @@ def command(
         outside.access()  # wrong settings are refused now
         if settings.EMBEDDED:
             targets.plan()
-        checkpoint = _first_checkpoint(run, files) if files else None
+        watches = _watches(run, bind, evict)
+        without_cluster = dataclasses.replace(run, kubeconfig=None, contexts=()) if watches else run
+        checkpoint = _first_checkpoint(without_cluster, files) if files else None
         gc.unfreeze()  # the cluster that was just read is garbage now, since workers load their own
         gc.collect()
         startup.prepare()
@@ -50,17 +71,31 @@ def command(
         _set_debug_controls(run.controls)
         name = ", ".join("standard input" if file == "-" else Path(file).resolve().name for file in files)
         _start_runs(stack, checkpoint, name, demo)
+        _start_watches(watches)
         serving.serve(listener, on_ready=lambda: _invite(address, open_browser))
 
 
 def _first_checkpoint(run: run_options.RunOptions, files: tuple[str, ...]) -> bytes:
-    """Workers make the calls, so their settings must allow them. Embedded ones also trust `--config`."""
     scheduler = run.start(files)
     if scheduler.state.configuration.calls_out:
-        if settings.EMBEDDED and run.config and run.config.is_file():
-            outside.trust(run.config)
-        scheduler.state.configuration.check(outside.access())
+        scheduler.state.configuration.check(_workers_access(run))
     return scheduler.checkpoint()
+
+
+def _watches(run: run_options.RunOptions, bind: str, evict: bool) -> list["Request"]:
+    if not run.targets:
+        if bind or evict:
+            raise click.UsageError("--bind and --evict need --context or --kubeconfig.")
+        return []
+    clusters = dataclasses.replace(run, kubeconfig=settings.KUBECONFIG).targets
+    return watch_options.requests(run, clusters, bind, evict, _workers_access(run))
+
+
+def _workers_access(run: run_options.RunOptions) -> scoring.Access:
+    """Workers make the calls, so their settings must allow them. Embedded ones also trust `--config`."""
+    if settings.EMBEDDED and run.config and run.config.is_file():
+        outside.trust(run.config)
+    return outside.access()
 
 
 def _reachable_name(bound: str) -> str:
@@ -92,6 +127,12 @@ def _start_runs(stack: ExitStack, checkpoint: bytes | None, name: str, demo: boo
         stack.callback(demo_run.end, demo_run.start())
     if checkpoint:
         lifecycle.start(checkpoint, name=name)
+
+
+def _start_watches(requests: list["Request"]) -> None:
+    from dashboard.watch import run as watch_run
+
+    watch_run.keep_only(requests)
 
 
 def _invite(address: str, open_browser: bool) -> None:

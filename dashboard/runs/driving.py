@@ -13,6 +13,7 @@ from dashboard.runs.leases import Lease
 from dashboard.runs.models import Run
 from dashboard.runs.writer import RunWriter
 from dashboard.workers.queues import Queue, stopping
+from scoring import Record
 
 debug_log = logging.getLogger("dashboard.debug")
 
@@ -35,14 +36,18 @@ class Driver:
     def drain(self, *, take_turns: bool = False) -> None:
         """Run and store cycles until none is left to try."""
         for record in self.scheduler.cycles():
-            if lines := presenting.debug_lines(record):
-                debug_log.info("%s", printable("\n".join(lines)))
-            if self.writer.add(record):
-                self._attend()
-                if take_turns and time.monotonic() > self._turn_ends and _another_run_waits():
-                    self.writer.flush(checkpoint=True)
-                    raise PausedError
+            if self.store(record) and take_turns and time.monotonic() > self._turn_ends and _another_run_waits():
+                self.writer.flush(checkpoint=True)
+                raise PausedError
         self.writer.flush()
+
+    def store(self, record: Record) -> bool:
+        """True if that completed a batch."""
+        if lines := presenting.debug_lines(record):
+            debug_log.info("%s", printable("\n".join(lines)))
+        if is_stored := self.writer.add(record):
+            self._attend()
+        return is_stored
 
     def rest(self, seconds: float) -> None:
         """Wait between two calls of `drain`."""

@@ -13,5 +13,6 @@ class Source(NamedTuple):
 ON_WORKERS = {
     "files": Source(Queue.RUNS, "dashboard.runs.driving.run_to_the_end"),
     "demo": Source(Queue.ENDLESS, "dashboard.demo.run.drive"),
+    "watch": Source(Queue.ENDLESS, "dashboard.watch.run.drive"),
 }
 """A run of any other source (`command`, `log`) is written by the process that made it, and can't be resumed."""

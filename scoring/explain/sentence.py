@@ -22,7 +22,7 @@ def sentence(found: Explanation, margins: Margins, scene: Scene | None) -> str:
             f"The scheduler won't look at this pod until its scheduling {words.agree(len(gates), 'gate', 'gates')} "
             f"{words.listed(gates)} {words.agree(len(gates), 'is', 'are')} removed. If that happened now: {decision}"
         )
-    if cycle.observed and cycle.node:
+    if cycle.observed and cycle.observed.message and cycle.node:
         return f"The real scheduler refused this pod, but schedscope finds room for it. {decision}"
     return decision
 

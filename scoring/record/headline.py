@@ -1,6 +1,6 @@
 """A cycle in a few words."""
 
-from scoring.record.cycle import Record
+from scoring.record.cycle import Observed, Record
 from scoring.wording import counted
 
 
@@ -23,7 +23,10 @@ def detail(record: Record) -> str:
     if cycle.outcome == "incomplete":
         return " ".join(cycle.missing)
     if cycle.outcome != "error" and cycle.observed and cycle.observed.node:
-        return _standing(record, cycle.observed.node)
+        return _standing(record, cycle.observed.node) + _caveat(cycle.observed)
+    if cycle.observed and cycle.observed.message and cycle.observed.message != cycle.message:
+        ours = f"it fits {cycle.node}" if cycle.node else cycle.message
+        return f"the real scheduler said: {cycle.observed.message} In schedscope: {ours}"
     if cycle.preemption:
         victims = ", ".join(victim.pod for victim in cycle.preemption.victims)
         return f"evicts {victims or 'pods that the log does not name'} from {cycle.preemption.node}"
@@ -40,6 +43,12 @@ def _lead(record: Record, winner: str) -> str:
     if tied := int((totals == totals[first]).sum()) - 1:
         return f"tied with {counted(tied, 'other')}"
     return f"beat {nodes.roster[nodes.feasible[second]]} by {totals[first] - totals[second]}"
+
+
+def _caveat(observed: Observed) -> str:
+    if observed.agreement == "sampled":
+        return " (no disagreement: the real scheduler scores only a sample)"
+    return " (approximate)" if observed.approximate else ""
 
 
 def _standing(record: Record, node: str) -> str:

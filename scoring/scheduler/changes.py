@@ -35,6 +35,7 @@ class Decision(_Entry):
     victims: list[str] = []
     rejected_by: list[str] = []
     reserved: list[AnyObject] = []  # claims and volumes, as they are once the pod has its node
+    earlier_errors: int = 0  # in a row, from before the pod was last queued, such as bindings that failed
 
 
 Change = Put | Delete | Advance | Decision

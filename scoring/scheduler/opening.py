@@ -27,7 +27,8 @@ def opening_state(inputs: Inputs, options: Options, replay: Sequence[Pod] | None
     nodes = sorted((item for item in inputs.objects if isinstance(item, Node)), key=lambda node: node.metadata.name)
     objects = [*nodes, *(item for item in inputs.objects if not isinstance(item, Node))]
     kubelets = {node.status.node_info.kubelet_version for node in nodes}
-    version, release_notes = choose_version(options.kubernetes_version, server=server_version, kubelets=kubelets)
+    server = server_version or inputs.server_version
+    version, release_notes = choose_version(options.kubernetes_version, server=server, kubelets=kubelets)
     mode = "replay" if replay is not None else options.mode or "pending"
     kinds = inputs.kinds or {item.kind for item in objects}
     configuration = without_secrets(inputs.configuration)

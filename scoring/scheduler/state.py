@@ -155,6 +155,8 @@ class State:
         else:
             # In a run from files an error would only repeat itself for ever.
             retries = decision.outcome == "error" and self.plan.mode == "continuous"
+            if decision.earlier_errors:
+                self.queue.entries[pod.key].errors = decision.earlier_errors
             self.queue.fail(pod.key, self.clock, decision.rejected_by or [_UNEXPLAINED], is_error=retries)
         if decision.nominated is not None:
             self._nominate(pod, decision.nominated)

@@ -1,0 +1,46 @@
+"""How the real scheduler's decision stands beside ours."""
+
+from scoring import Record
+from scoring.framework.profile import Profile
+from scoring.framework.sampling import quota
+from scoring.objects.pod import Pod
+from scoring.record.cycle import Agreement, Observed
+from scoring.record.headline import rank_of
+
+
+def compare(record: Record, profile: Profile, pod: Pod) -> None:
+    """Fill in the rank and the agreement of the cycle's `observed`."""
+    cycle, observed = record.cycle, record.cycle.observed
+    if observed is None or cycle.outcome in ("incomplete", "error"):
+        return
+    observed.rank = rank_of(record, observed.node) if observed.node else None
+    if observed.rank == 1:
+        cycle.node = observed.node  # our own pick among equals would only be another throw of the dice
+    condition = pod.status.condition("PodScheduled")
+    if not observed.approximate and not (condition and condition.reason == "SchedulerError"):
+        observed.agreement = _agreement(record, observed, profile)
+
+
+def _agreement(record: Record, observed: Observed, profile: Profile) -> Agreement:
+    cycle, nodes = record
+    if observed.node is None:
+        return "agrees" if cycle.node is None else "differs"
+    if observed.rank == 1:
+        return "agrees"
+    # The real scheduler scores only as many feasible nodes as its quota, and takes the best of those.
+    left_out = cycle.feasible - quota(len(nodes.roster), profile.percentage_of_nodes_to_score)
+    return "sampled" if observed.rank and observed.rank - 1 <= left_out else "differs"
+
+
+def bound_at(pod: Pod) -> float | None:
+    condition = pod.status.condition("PodScheduled")
+    return condition.last_transition_time.timestamp() if condition and condition.last_transition_time else None
+
+
+def time_to_bind(pod: Pod, timed: float | None) -> float | None:
+    """Seconds from creation. The API server's times are whole seconds, so our own timing is used if it fits them."""
+    bound = bound_at(pod)
+    if bound is None:
+        return timed
+    recorded = max(bound - pod.metadata.created, 0)
+    return timed if timed is not None and abs(timed - recorded) < 1 else recorded

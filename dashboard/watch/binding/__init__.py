@@ -1,0 +1,1 @@
+"""Bind mode: schedscope as a real second scheduler."""

@@ -1,0 +1,42 @@
+"""What a binder does not do. It leaves such a pod Pending, and the cycle says why."""
+
+from scoring.framework.cycle import Result
+from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim
+from scoring.record.cycle import Outcome
+from scoring.scheduler.changes import Decision
+
+_LATE_VOLUMES = (
+    "The pod has a claim that waits for its first consumer, and schedscope does not bind or provision volumes. "
+    "Give the pod to kube-scheduler, or bind the claim first."
+)
+_OTHER_RESERVES = "A plugin of the profile must record what it reserves for this pod, which schedscope does not do."
+_NO_EVICTION = "preemption: not attempted, since schedscope was started without --evict."
+
+
+def restrict(result: Result, decision: Decision, *, evicts: bool) -> None:
+    cycle = result.cycle
+    if cycle.preemption and not evicts:
+        victims = ", ".join(decision.victims)
+        cycle.notes = [*cycle.notes, f"With --evict, schedscope would evict {victims} from {cycle.preemption.node}."]
+        _withdraw(result, decision, "unschedulable", f"{cycle.message} {_NO_EVICTION}")
+    # Evicting for a pod that could not be bound afterwards would be all harm.
+    elif reserved := decision.reserved or (cycle.preemption and result.reserve(cycle.preemption.node)):
+        has_volumes = any(isinstance(item, PersistentVolume | PersistentVolumeClaim) for item in reserved)
+        cycle.missing = [_LATE_VOLUMES if has_volumes else _OTHER_RESERVES]
+        _withdraw(result, decision, "incomplete", None)
+
+
+def report_failure(result: Result, decision: Decision, message: str, failures: int) -> None:
+    """An error makes the pod back off, for longer after each failure."""
+    _withdraw(result, decision, "error", message)
+    decision.earlier_errors = max(failures - 1, 0)
+
+
+def _withdraw(result: Result, decision: Decision, outcome: Outcome, message: str | None) -> None:
+    cycle = result.cycle
+    cycle.outcome = decision.outcome = outcome
+    cycle.message, cycle.node, cycle.preemption = message, None, None
+    decision.node, decision.victims, decision.reserved = "", [], []
+    decision.nominated = "" if result.attempt.pod.pod.status.nominated_node_name else None
+    if outcome != "unschedulable":
+        cycle.rejected_by = decision.rejected_by = []

@@ -1,0 +1,111 @@
+"""From a kubeconfig or a pod's service account to a connection pool. Only this module uses the `kubernetes` package.
+
+It is imported inside the functions, since that takes most of a second.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import urllib3
+
+from scoring.errors import InputError
+from scoring.wording import some_of
+
+IN_CLUSTER = "in-cluster"
+"""The name of the context that stands for the service account of the pod that we run in."""
+
+_CONNECTIONS = 48  # one for each kind's watch, and the rest for writes
+
+
+class Target(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Which cluster. A kubeconfig can run programs, so its path must come from the command line or the settings."""
+
+    kubeconfig: str | None = None  # None is KUBECONFIG, or else ~/.kube/config
+    context: str | None = None  # None is the current one
+
+
+class Credentials(NamedTuple):
+    host: str
+    pool: urllib3.PoolManager
+    authorization: Callable[[], str | None]  # the header's value; renews a token that is known to have expired
+
+
+def contexts(kubeconfig: str | None) -> list[str]:
+    """The names that a target may have. This connects to nothing and runs no program."""
+    with _explained(kubeconfig):
+        names = [str(entry["name"]) for entry in _merged(kubeconfig).get("contexts", ())]
+    in_a_pod = kubeconfig is None and "KUBERNETES_SERVICE_HOST" in os.environ
+    return [*names, IN_CLUSTER] if in_a_pod else names
+
+
+def resolve(target: Target) -> Target:
+    """With its context spelt out, so that `kubectl config use-context` can't move a watch to another cluster."""
+    names, context = contexts(target.kubeconfig), target.context
+    if not names:
+        raise InputError(f"{_paths(target.kubeconfig)}: there is no context in it. Give --kubeconfig FILE.")
+    if context is None:
+        with _explained(target.kubeconfig):
+            context = _merged(target.kubeconfig).get("current-context") or (names[0] if len(names) == 1 else None)
+    if context not in names:
+        problem = f"there is no context {context}" if context else "no context is current, so give --context"
+        raise InputError(f"{_paths(target.kubeconfig)}: {problem}. It has {some_of(names)}.")
+    return Target(target.kubeconfig and str(Path(target.kubeconfig).expanduser().absolute()), context)
+
+
+def load(target: Target) -> Credentials:
+    """`target` must be resolved. This may run the context's credential program."""
+    from kubernetes import client, config
+
+    settings = client.Configuration()
+    settings.host, settings.connection_pool_maxsize = "", _CONNECTIONS
+    with _explained(target.kubeconfig):
+        if target == Target(None, IN_CLUSTER):
+            config.load_incluster_config(settings)  # type: ignore[no-untyped-call]
+        else:
+            config.load_kube_config(  # type: ignore[no-untyped-call]
+                _paths(target.kubeconfig), target.context, settings, persist_config=False
+            )
+        if not settings.host:
+            raise ValueError(f"the cluster of context {target.context} has no server")
+        pool = client.rest.RESTClientObject(settings).pool_manager
+    if not settings.verify_ssl:
+        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)  # the kubeconfig asks for it
+
+    def authorization() -> str | None:
+        with _explained(target.kubeconfig):
+            header = settings.get_api_key_with_prefix("BearerToken")
+        return header and header.strip()
+
+    return Credentials(settings.host, pool, authorization)
+
+
+def _paths(kubeconfig: str | None) -> str:
+    return kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
+
+
+def _merged(kubeconfig: str | None) -> dict[str, Any]:
+    from kubernetes.config import kube_config
+
+    if kubeconfig:
+        Path(kubeconfig).expanduser().stat()  # the library passes over a missing file
+    merged = kube_config.KubeConfigMerger(_paths(kubeconfig)).config  # type: ignore[no-untyped-call]
+    return merged.value if merged else {}
+
+
+@contextmanager
+def _explained(kubeconfig: str | None) -> Iterator[None]:
+    """The library raises all sorts on a malformed file, and its messages can quote a whole entry, token and all."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{error.filename or _paths(kubeconfig)}: {error.strerror or error}") from None
+    except Exception as error:
+        problem = re.split(r" in \S*/|[{\n]", str(error).removeprefix("Invalid kube-config file. "))[0]
+        if isinstance(error, TypeError | AttributeError | LookupError | UnicodeError):
+            problem = "it does not have the form of a kubeconfig"
+        raise InputError(f"{_paths(kubeconfig)}: can't be used: {problem}") from None

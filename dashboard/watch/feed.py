@@ -1,0 +1,73 @@
+"""Merges the streams of all kinds into the order in which things happened.
+
+Each kind has its own connection, so a pod's binding can overtake the node that it names. Updates therefore wait a
+moment, and are sorted by resource version. Kubernetes promises that order only within a kind, but kinds that share an
+etcd share the counter, and for any others the order within each kind is all that is left, which does no harm.
+"""
+
+import queue
+import threading
+import time
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from dashboard.watch.client import Client
+from dashboard.watch.listing import Listing
+from dashboard.watch.stream import Change, Stream
+from scoring.objects.kinds import KINDS
+
+_SETTLE_SECONDS = 0.1
+_REGROUP_SECONDS = 5  # after a break, how long updates wait for the other streams to be back
+_MOST_WAITING = 20_000  # beyond this the streams stop reading, so that memory stays bounded
+
+
+class Arrival(NamedTuple):
+    order: int
+    at: float  # on the monotonic clock
+    update: Change | Listing
+
+
+class Feed:
+    def __init__(self, client: Client, positions: Mapping[str, str], known: Collection[str]) -> None:
+        """A kind without a position begins with a listing."""
+        self._arrivals: queue.Queue[Arrival] = queue.Queue(_MOST_WAITING)
+        self._held: list[Arrival] = []
+        self._closed = threading.Event()
+        self._streams = {
+            kind: Stream(client, kind, positions.get(kind, ""), self._deliver, known=kind in known) for kind in KINDS
+        }
+        self.trouble = self._first_trouble()
+        self.is_current = False
+
+    def take(self) -> list[Arrival]:
+        """The updates that are due. Once they are applied, `is_current` says whether the copy can be relied on."""
+        self.trouble = self._first_trouble()  # read first: a stream delivers its listing before it clears this
+        for _ in range(min(self._arrivals.qsize(), _MOST_WAITING - len(self._held))):
+            self._held.append(self._arrivals.get())
+        ripe_at = time.monotonic() - (_REGROUP_SECONDS if self.trouble else _SETTLE_SECONDS)
+        newest = max((arrival.order for arrival in self._held if arrival.at <= ripe_at), default=-1)
+        due = sorted((arrival for arrival in self._held if arrival.order <= newest), key=lambda arrival: arrival.order)
+        self._held = [arrival for arrival in self._held if arrival.order > newest]
+        self.is_current = not self.trouble and not any(isinstance(each.update, Listing) for each in self._held)
+        return due
+
+    def close(self) -> None:
+        self._closed.set()
+        for stream in self._streams.values():
+            stream.close()
+
+    def _first_trouble(self) -> str | None:
+        """Events only report, so no decision waits for them."""
+        troubles = (stream.trouble for kind, stream in self._streams.items() if kind != "Event")
+        return next(filter(None, troubles), None)
+
+    def _deliver(self, update: Change | Listing, earlier_version: str) -> None:
+        # Pods that were bound during a gap need the nodes and volumes that came during it, so those listings go first.
+        version = earlier_version if isinstance(update, Listing) and update.kind != "Pod" else update.version
+        order = int(version) if version.isdecimal() and update.kind != "Event" else 0
+        arrival = Arrival(order, time.monotonic(), update)
+        while not self._closed.is_set():
+            with suppress(queue.Full):
+                self._arrivals.put(arrival, timeout=1)
+                return

@@ -1,0 +1,96 @@
+"""A watch as a run on a worker."""
+
+from contextlib import closing
+
+import msgspec
+from django.db import transaction
+
+from dashboard import outside
+from dashboard.history import rebuilding
+from dashboard.history.models import Checkpoint
+from dashboard.live import wakeups
+from dashboard.runs import lifecycle, tasks
+from dashboard.runs.driving import Driver, PausedError
+from dashboard.runs.leases import Lease, one_term_from_now
+from dashboard.runs.models import Run
+from dashboard.watch import listing
+from dashboard.watch.client import Client
+from dashboard.watch.follower import STEP_SECONDS
+from dashboard.watch.models import Watch
+from dashboard.watch.recording import Recorder, save_progress
+from dashboard.watch.request import Request
+from dashboard.workers.queues import stopping
+from scoring import InputError
+
+_RETRY_SECONDS = 3
+
+
+def start(request: Request, created_by: str = "") -> Run:
+    with transaction.atomic():
+        run = Run.objects.create(
+            name=request.name, source="watch", mode=request.mode, created_by=created_by, deadline=one_term_from_now()
+        )
+        Watch.objects.create(run=run, stored_request=msgspec.to_builtins(request))
+    tasks.dispatch(run)
+    wakeups.announce(run.pk)
+    return run
+
+
+def unfinished() -> list[Watch]:
+    return list(Watch.objects.filter(run__status__in=Run.UNFINISHED, run__source="watch").select_related("run"))
+
+
+def keep_only(requests: list[Request]) -> None:
+    """For `serve`: its watches of these clusters resume if they are asked for again, and otherwise give way."""
+    missing, targets = list(requests), {request.target for request in requests}
+    for watch in unfinished():
+        if watch.request() in missing:
+            missing.remove(watch.request())
+        elif watch.request().target in targets and not watch.run.created_by:
+            lifecycle.cancel(watch.run)
+    for request in missing:
+        start(request)
+
+
+def drive(lease: Lease) -> None:
+    watch = Watch.objects.get(run=lease.run_id)
+    client, request = _connect(lease, watch), watch.request()
+    driver = Driver(lease)
+    with closing(request.follower(client, driver.scheduler, watch.progress())) as follower:
+        if follower.progress.heard_at:
+            follower.progress.begin_gap("schedscope was not running.", driver.scheduler.number)
+        recorder = Recorder(follower, driver.writer)
+        while True:
+            for record in follower.step():
+                driver.store(record)
+            recorder.finish_step()
+            driver.rest(STEP_SECONDS)
+
+
+def _connect(lease: Lease, watch: Watch) -> Client:
+    """Keep trying, since a cluster or a credential may come back. The first time, store the cluster as it is."""
+    request = watch.request()
+    while True:
+        try:
+            client = Client(request.target)
+            if watch.host and client.host != watch.host:
+                raise InputError(f"Context {client.name} now leads to {client.host}, not to {watch.host}.")
+            snapshot = None if Checkpoint.objects.filter(run=lease.run_id).exists() else listing.take_snapshot(client)
+            break
+        except InputError as error:
+            progress = watch.progress()
+            progress.state, progress.problem = "disconnected", str(error)
+            with transaction.atomic():
+                lease.update(attempts=0)
+                save_progress(lease.run_id, progress)
+        if stopping.wait(_RETRY_SECONDS):
+            raise PausedError
+    if snapshot:
+        scheduler, progress = request.begin(snapshot, outside.access())
+        watch.host, watch.stored_progress = client.host, msgspec.to_builtins(progress)
+        checkpoint = scheduler.checkpoint()
+        with transaction.atomic():
+            lease.update()
+            rebuilding.save_checkpoint(lease.run_id, 0, checkpoint)
+            watch.save()
+    return client

@@ -1,0 +1,149 @@
+"""Shadow mode: score each pod that the real scheduler binds or refuses, and write nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import asdict, replace
+
+from dashboard.watch import agreement
+from dashboard.watch.client import Client
+from dashboard.watch.follower import Follower
+from dashboard.watch.progress import Progress
+from scoring import Record, Scheduler
+from scoring.cluster.cluster import on_node
+from scoring.objects.pod import Pod, PodStatus
+from scoring.record.cycle import Observed
+
+_DURING_A_GAP = (
+    "This is approximate: schedscope was not following the whole cluster when the real scheduler decided, "
+    "so it scored the pod against the cluster as it found it afterwards."
+)
+_VICTIMS_GONE = "This is approximate: the real scheduler preempted, and its victims had left before it said so."
+_ALREADY_PENDING = "The pod was already Pending when schedscope first saw it, so this is the cluster as it stood then."
+
+
+@dataclass(slots=True)
+class _Waiting:
+    """A pod without a node."""
+
+    arrived: float | None = None  # if it was seen being created
+    cycles: int = 0
+
+
+class Shadow(Follower):
+    def __init__(self, client: Client, scheduler: Scheduler, progress: Progress) -> None:
+        super().__init__(client, scheduler, progress)
+        self._waiting: dict[str, _Waiting] = {}
+
+    def step(self) -> Iterator[Record]:
+        while self.progress.unexplained:
+            yield self._explain_pending(self.scheduler.cluster.pods[self.progress.unexplained.pop()].pod)
+        yield from self._catch_up()
+
+    def summary(self) -> dict[str, object]:
+        tally = self.progress.agreement
+        return super().summary() | {"agreement": asdict(tally) | {"rate": tally.rate}}
+
+    def _pod_changed(self, pod: Pod, arrived: float) -> Record | None:
+        before, record = self._known(pod), None
+        is_in_gap = self.progress.open_gap is not None
+        if before is None and not pod.spec.node_name:
+            self._waiting[pod.key] = _Waiting(None if is_in_gap else arrived)
+        elif before and not before.spec.node_name and self._has_profile(pod):
+            caveat = _DURING_A_GAP if self._feed and self._feed.trouble else ""
+            if pod.spec.node_name:
+                created = None if is_in_gap else self._waiting.get(pod.key, _Waiting()).arrived
+                waited = agreement.time_to_bind(pod, arrived - created if created else None)
+                record = self._observe(pod, Observed(pod.spec.node_name, waited=waited), caveat)
+            elif (refusal := _refusal(pod)) and refusal != _refusal(before):
+                record = self._observe(pod, Observed(message=refusal), caveat)
+        self._settle(pod)
+        return record
+
+    def _pods_listed(self, pods: list[Pod]) -> Iterator[Record]:
+        gap = self.progress.begin_gap("The pods had to be listed again.", self.scheduler.number)
+        gap.relisted = True
+        newly_bound = {pod.key: pod for pod in pods if self._was_bound_unseen(pod)}
+        newly_pending = [pod for pod in pods if self._is_news(pod)]
+        with_cycles = {*newly_bound, *(pod.key for pod in newly_pending)}
+        for pod in pods:
+            if pod.key not in with_cycles:
+                self._settle(pod)
+        for pod in sorted(newly_bound.values(), key=lambda pod: (agreement.bound_at(pod) or 0, pod.metadata.created)):
+            metadata = replace(pod.metadata, deletion_timestamp=None)
+            self._put(self._known(pod) or replace(on_node(pod, ""), metadata=metadata, status=PodStatus()))
+            observed = Observed(pod.spec.node_name, waited=agreement.time_to_bind(pod, None))
+            record = self._observe(pod, observed, _DURING_A_GAP)
+            self._settle(pod)
+            gap.approximate += 1
+            yield record
+        for pod in newly_pending:
+            self._settle(pod)
+            yield self._explain_pending(pod)
+
+    def _pod_left(self, pod: Pod) -> None:
+        self._waiting.pop(pod.key, None)
+        self._delete(pod)
+
+    def _settle(self, pod: Pod) -> None:
+        self._put(pod)
+        self.progress.newest_pod = max(self.progress.newest_pod, pod.metadata.created)
+        if pod.spec.node_name or pod.finished:
+            self._waiting.pop(pod.key, None)
+
+    def _observe(self, pod: Pod, observed: Observed, caveat: str) -> Record:
+        """`pod` is as the real scheduler left it. The cluster must still have it as it was before."""
+        nominated = self.scheduler.cluster.pods[pod.key].pod.status.nominated_node_name
+        record = self._cycle(pod, observed)
+        if observed.message and record.cycle.node and pod.status.nominated_node_name not in ("", nominated):
+            caveat = _VICTIMS_GONE
+        if caveat:
+            observed.approximate = True
+            record.cycle.notes = [*record.cycle.notes, caveat]
+        agreement.compare(record, self.scheduler.state.require_profile(pod), pod)
+        if observed.agreement:
+            tally = self.progress.agreement
+            setattr(tally, observed.agreement, getattr(tally, observed.agreement) + 1)
+        return record
+
+    def _explain_pending(self, pod: Pod) -> Record:
+        record = self._cycle(pod, Observed(message=_refusal(pod)))
+        record.cycle.notes = [*record.cycle.notes, _ALREADY_PENDING]
+        return record
+
+    def _cycle(self, pod: Pod, observed: Observed) -> Record:
+        record = self.scheduler.observe(pod.key, observed)
+        waiting = self._waiting.setdefault(pod.key, _Waiting())
+        record.cycle.attempt = waiting.cycles = waiting.cycles + 1
+        return record
+
+    def _known(self, pod: Pod) -> Pod | None:
+        return self.scheduler.cluster.all(Pod).get(pod.key)
+
+    def _has_profile(self, pod: Pod) -> bool:
+        return self.scheduler.state.profile_of(pod) is not None
+
+    def _was_bound_unseen(self, pod: Pod) -> bool:
+        owner = pod.metadata.controller
+        if not pod.spec.node_name or not self._has_profile(pod) or (owner and owner.kind == "Node"):
+            return False
+        if before := self._known(pod):
+            return not before.spec.node_name
+        return not pod.finished or pod.metadata.created > self.progress.newest_pod  # finished pods are not kept
+
+    def _is_news(self, pod: Pod) -> bool:
+        """Whether a pod that waits for the scheduler is new to us, or has been refused anew."""
+        if not awaits_a_node(pod, self.scheduler):
+            return False
+        before = self._known(pod)
+        return before is None or _refusal(before) != _refusal(pod)
+
+
+def awaits_a_node(pod: Pod, scheduler: Scheduler) -> bool:
+    is_held = pod.spec.scheduling_gates or pod.metadata.deletion_timestamp or pod.finished
+    return not pod.spec.node_name and not is_held and scheduler.state.profile_of(pod) is not None
+
+
+def _refusal(pod: Pod) -> str | None:
+    condition = pod.status.condition("PodScheduled")
+    return condition.message if condition and condition.reason in ("Unschedulable", "SchedulerError") else None

@@ -1,0 +1,134 @@
+# schedscope as a shadow of the cluster's scheduler. It can write nothing, and can't read Secrets or ConfigMaps.
+# See docs/live-clusters.md.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: schedscope
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: schedscope-shadow
+  namespace: schedscope
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: schedscope-shadow
+rules:
+  - apiGroups: [""]
+    resources:
+      - events
+      - limitranges
+      - namespaces
+      - nodes
+      - persistentvolumeclaims
+      - persistentvolumes
+      - pods
+      - replicationcontrollers
+      - services
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
+    verbs: [list, watch]
+  # Only where Koordinator runs.
+  - apiGroups: [slo.koordinator.sh]
+    resources: [nodemetrics]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.koordinator.sh]
+    resources: [reservations]
+    verbs: [list, watch]
+  - apiGroups: [topology.node.k8s.io]
+    resources: [noderesourcetopologies]
+    verbs: [list, watch]
+  # Only on EKS, to scrape kube-scheduler's metrics.
+  - apiGroups: [metrics.eks.amazonaws.com]
+    resources: [ksh/metrics]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: schedscope-shadow
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: schedscope-shadow}
+subjects:
+  - {kind: ServiceAccount, name: schedscope-shadow, namespace: schedscope}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: schedscope-shadow
+  namespace: schedscope
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 20Gi}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: schedscope-shadow
+  namespace: schedscope
+spec:
+  replicas: 1
+  strategy: {type: Recreate} # one server to a data folder
+  selector:
+    matchLabels: {app.kubernetes.io/name: schedscope-shadow}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: schedscope-shadow}
+    spec:
+      serviceAccountName: schedscope-shadow
+      enableServiceLinks: false # they would add variables whose names begin with SCHEDSCOPE_
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: schedscope
+          image: registry.example.com/schedscope:0.1.0 # build it from the Dockerfile, and push it to your registry
+          command: [schedscope, serve, --host=0.0.0.0, --port=8000, --context=in-cluster]
+          ports:
+            - {name: http, containerPort: 8000}
+          readinessProbe:
+            httpGet: {path: /healthz, port: http}
+          resources:
+            requests: {cpu: 250m, memory: 1Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: data, mountPath: /var/lib/schedscope}
+            - {name: scratch, mountPath: /tmp}
+      volumes:
+        - name: data
+          persistentVolumeClaim: {claimName: schedscope-shadow}
+        - name: scratch
+          emptyDir: {}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: schedscope-shadow
+  namespace: schedscope
+spec:
+  selector: {app.kubernetes.io/name: schedscope-shadow}
+  ports:
+    - {name: http, port: 8000, targetPort: http}

@@ -1,0 +1,132 @@
+"""Binding for real, under the shipped role."""
+
+
+import pytest
+
+from tests.dashboard.watch.support import Following, condition_of, placements
+from tests.support.api import ApiError
+from tests.support.objects import node, pod, resource, running
+from tests.support.processes import wait_for
+
+POLICIES = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"
+
+
+def ours(name, **fields):
+    return pod(name, schedulerName="schedscope", **fields)
+
+
+def events_of(plane, name):
+    events = [event for event in plane.list("Event") if event["involvedObject"].get("name") == name]
+    return [(event["reason"], event["message"]) for event in events]
+
+
+@pytest.fixture(scope="module")
+def _urgent(shared_plane):
+    shared_plane.create(resource("PriorityClass", "urgent", value=1000))
+
+
+def test_it_binds_only_its_own_pods_and_says_why_one_waits(plane, binder_kubeconfig):
+    plane.load(
+        [node("n", cpu="2"), ours("fits", cpu="2"), pod("theirs"), ours("gated", schedulingGates=[{"name": "g"}])]
+    )
+    with Following(binder_kubeconfig, bind="schedscope") as binder:
+        binder.until(lambda: events_of(plane, "fits"))
+        plane.create(ours("waits", cpu="1"))
+        condition = binder.until(lambda: condition_of(plane.get(pod("waits"))))
+        assert placements(plane) == {"fits": "n", "theirs": None, "gated": None, "waits": None}
+        assert events_of(plane, "fits") == [("Scheduled", "Successfully assigned default/fits to n")]
+        assert (condition["status"], condition["reason"]) == ("False", "Unschedulable")
+        assert condition["message"].startswith("0/1 nodes are available: 1 Insufficient cpu.")
+        assert events_of(plane, "waits") == [("FailedScheduling", condition["message"])]
+
+        plane.delete(pod("fits"))
+        binder.until(lambda: placements(plane)["waits"] == "n")
+    assert binder.of("waits")[-1].attempt == len(binder.of("waits"))
+
+
+def test_a_second_binder_stands_by_until_the_first_has_gone(plane, binder_kubeconfig):
+    plane.create(node("n"))
+    with Following(binder_kubeconfig, bind="schedscope") as first:
+        first.connected()
+        second = Following(binder_kubeconfig, bind="schedscope")
+        plane.create(ours("a"))
+        second.until(lambda: second.progress.state == "standby")
+        assert "holds the Lease kube-system/schedscope-schedscope" in second.progress.problem
+    with second:
+        assert (second.cycles, placements(plane)) == ([], {"a": None})
+        second.until(lambda: placements(plane)["a"], seconds=12)  # the Lease was released, and need not run out
+
+
+def test_a_claim_that_binds_late_leaves_its_pod_pending(plane, binder_kubeconfig):
+    storage = resource("StorageClass", "late", provisioner="example.com/disk", volumeBindingMode="WaitForFirstConsumer")
+    request = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    claim = resource("PersistentVolumeClaim", "data", spec=request | {"storageClassName": "late"})
+    plane.load(
+        [node("n"), storage, claim, ours("a", volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}])]
+    )
+    with Following(binder_kubeconfig, bind="schedscope") as binder:
+        [(reason, message)] = binder.until(lambda: events_of(plane, "a"))
+    assert (reason, placements(plane)) == ("FailedScheduling", {"a": None})
+    assert "does not bind or provision volumes" in message
+    assert [cycle.outcome for cycle in binder.cycles] == ["incomplete"]
+
+
+@pytest.mark.usefixtures("_urgent")
+def test_it_evicts_nothing_unless_told_to(plane):
+    plane.load(
+        [node("n", cpu="2"), running(pod("low", cpu="2"), "n"), ours("high", cpu="1", priorityClassName="urgent")]
+    )
+    with Following(plane.kubeconfig, bind="schedscope") as binder:
+        condition = binder.until(lambda: condition_of(plane.get(pod("high"))))
+    assert "without --evict" in condition["message"]
+    assert "nominatedNodeName" not in plane.get(pod("high"))["status"]
+    assert placements(plane) == {"low": "n", "high": None}
+
+
+@pytest.mark.usefixtures("_urgent")
+def test_a_preemptor_waits_until_its_victim_has_really_gone(plane):
+    slow = [running(pod(f"low-{on}", cpu="2", terminationGracePeriodSeconds=3600), on) for on in ("m", "n")]
+    plane.load([node("m", cpu="2"), node("n", cpu="2"), *slow, ours("high", cpu="1", priorityClassName="urgent")])
+    with Following(plane.kubeconfig, bind="schedscope", evict=True) as binder:
+        nominated = binder.until(lambda: plane.get(pod("high"))["status"].get("nominatedNodeName"))
+        binder.until(lambda: events_of(plane, f"low-{nominated}"))
+        plane.create(node("tiny", cpu="100m"))  # gives the pod another attempt
+        binder.until(lambda: "terminating pod on the nominated node" in binder.cycles[-1].message)
+        [victim] = [item for item in plane.list("Pod") if "deletionTimestamp" in item["metadata"]]
+        assert (victim["spec"]["nodeName"], placements(plane)["high"]) == (nominated, None)
+        assert condition_of(victim, "DisruptionTarget")["reason"] == "PreemptionByScheduler"
+        plane.delete(victim)
+        assert binder.until(lambda: placements(plane)["high"]) == nominated
+
+
+def test_a_rejected_binding_is_undone_and_retried(plane, binder_kubeconfig):
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods/binding"]}
+    check = {"expression": "request.name != 'vetoed'", "message": "not this one"}
+    policy = {"matchConstraints": {"resourceRules": [rule]}, "validations": [check]}
+    plane.call("POST", f"{POLICIES}ies", {"metadata": {"name": "veto"}, "spec": policy})
+    plane.call(
+        "POST",
+        f"{POLICIES}ybindings",
+        {"metadata": {"name": "veto"}, "spec": {"policyName": "veto", "validationActions": ["Deny"]}},
+    )
+    plane.load([node("n", cpu="2"), ours("vetoed", cpu="2")])
+
+    def is_vetoed():
+        binding = {"metadata": {"name": "vetoed"}, "target": {"name": "n"}}
+        try:
+            plane.call("POST", "/api/v1/namespaces/default/pods/vetoed/binding?dryRun=All", binding)
+        except ApiError:
+            return True
+        return False
+
+    wait_for(is_vetoed, "the policy to take effect")
+    with Following(binder_kubeconfig, bind="schedscope") as binder:
+        condition = binder.until(lambda: condition_of(plane.get(pod("vetoed"))))
+        assert condition["reason"] == "SchedulerError"
+        assert "not this one" in condition["message"]
+        plane.create(ours("other", cpu="2"))
+        binder.until(lambda: placements(plane)["other"])  # so the room was given back
+        plane.call("DELETE", f"{POLICIES}ybindings/veto")
+        plane.delete(pod("other"))
+        binder.until(lambda: placements(plane)["vetoed"])
+    assert [cycle.outcome for cycle in binder.of("vetoed")][:2] == ["scheduled", "error"]
