@@ -102,6 +102,7 @@ def ask_everything() -> None:
     from django.test import Client
 
     client = Client(headers={"Authorization": "Bearer benchmark", "Host": "localhost"})
+    client.get("/api/runs")  # the first request imports the views
     for request in REQUESTS:
         milliseconds = []
         for _ in range(REPEATS):
@@ -113,6 +114,9 @@ def ask_everything() -> None:
         found = "" if items is None else f"{len(items)} {'more' if len(items) < 50 and reply.json()['next'] else ''}"
         median, p95 = np.percentile(milliseconds, [50, 95])
         print(f"median {median:4.0f} ms, p95 {p95:4.0f} ms  {found:8} {request}", flush=True)
+    started = time.perf_counter()
+    size = len(client.get("/api/cycles/export").getvalue())
+    print(f"exported {size / 1e6:.0f} MB of CSV in {time.perf_counter() - started:.1f} s")
 
 
 if __name__ == "__main__":

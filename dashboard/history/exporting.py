@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+from django.db import connection
 
 from dashboard.history import presenting, reading
 from dashboard.history.finding import Page
@@ -39,7 +40,10 @@ class Table(NamedTuple):
 def summaries(page: Page) -> Iterator[list[Summary]]:
     cycle_ids = page.ids
     for start in range(0, len(cycle_ids), _AT_ONCE):
-        yield reading.load_summaries(cycle_ids[start : start + _AT_ONCE])
+        batch = reading.load_summaries(cycle_ids[start : start + _AT_ONCE])
+        if connection.vendor == "postgresql":
+            connection.close()  # back to the pool, or a few slow downloads would starve all the pages
+        yield batch
 
 
 def of_search(page: Page, form: Format) -> Iterator[str]:
@@ -123,9 +127,8 @@ def _node_rows(cycle_id: int, record: Record) -> Iterator[Sequence[Any]]:
     for group in table["rejected"]:
         for node in group["nodes"]:
             yield node, "rejected", *no_scores, group["plugin"], ", ".join(group["reasons"])
-    if record.cycle.source == "engine":  # that a log is silent about a node doesn't mean that it wasn't tried
-        for node in table["unsampled"]:
-            yield node, "not tried", *no_scores, None, None
+    for node in table["unsampled"]:
+        yield node, "not tried", *no_scores, None, None
 
 
 def _lines(rows: Iterable[Sequence[Any]], form: Format) -> str:

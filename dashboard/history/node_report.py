@@ -95,8 +95,10 @@ def _turn(cycle_id: int, record: Record, node: str, positions: _Positions) -> Tu
 
 
 def _column(nodes: NodeResults, index: int | None) -> int | None:
-    found = np.flatnonzero(nodes.feasible == index) if index is not None else ()
-    return int(found[0]) if len(found) else None
+    """The node's position among those that have scores."""
+    if index is None:
+        return None
+    return next(iter(np.flatnonzero(nodes.feasible == index).tolist()), None)
 
 
 def _describe_loss(turn: Turn, nodes: NodeResults, ours: int | None, theirs: int | None) -> None:

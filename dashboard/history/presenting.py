@@ -97,9 +97,12 @@ def node_table(cycle_id: int, record: Record, top: int | None = None) -> NodeTab
     cycle, nodes = record
     order = nodes.ranking(cycle.node)[:top]
     weighted = nodes.weighted()[:, order]
+    # A log's roster is only the names that it has mentioned, and its silence doesn't mean that a node wasn't tried.
+    is_logged = cycle.source == "log"
+    unsampled = [] if is_logged else np.flatnonzero(~nodes.visited).tolist()
     return {
         "cycle": record_summary(cycle_id, record),
-        "node_count": len(nodes.roster),
+        "node_count": cycle.evaluated if is_logged else len(nodes.roster),
         "plugins": [
             {"name": name, "weight": weight} for name, weight in zip(nodes.plugins, nodes.weights, strict=True)
         ],
@@ -109,7 +112,7 @@ def node_table(cycle_id: int, record: Record, top: int | None = None) -> NodeTab
             "scores": weighted.tolist(),
         },
         "rejected": _rejected(nodes.verdicts()),
-        "unsampled": [nodes.roster[index] for index in np.flatnonzero(~nodes.visited).tolist()],
+        "unsampled": [nodes.roster[index] for index in unsampled],
         "timings": _spelt_out(cycle.timings),
         "settings": _spelt_out(cycle.settings),
         "preemption": _spelt_out(cycle.preemption),

@@ -56,4 +56,11 @@ def _summarise(start: int, rows: Sequence[tuple[Any, ...]], earlier: Span | None
     if earlier:
         times, durations = (*times, earlier.earliest, earlier.latest), (*durations, earlier.longest)
     sketch = sketches.pack(bits, bytes(earlier.sketch) if earlier else None)
-    return Span(start, ids.run_of(start), min(times), max(times), max(durations), sketch)
+    return Span(
+        id=start,
+        run_id=ids.run_of(start),
+        earliest=min(times),
+        latest=max(times),
+        longest=max(durations),
+        sketch=sketch,
+    )

@@ -71,18 +71,19 @@ def _cluster_among(files: Sequence[str]) -> list[str]:
 def store(batches: Path, *, name: str, created_by: str, database: dict[str, Any], working_directory: Path) -> bytes:
     """Returns an `Imported`, as JSON. The database and the directory are the web process's."""
     os.chdir(working_directory)  # settings may hold relative paths
-    from django.db import connection
+    from django.db import connections
+    from django.db.utils import load_backend
 
     from dashboard import startup
 
     startup.configure()
-    connection.settings_dict.update(database)
+    connections["default"] = load_backend(database["ENGINE"]).DatabaseWrapper(database)
     from dashboard.imports.saving import Importer
 
     importer = Importer(name, created_by=created_by)
     with batches.open("rb") as file:
         for _ in importer.saved(transfer.read_batches(file)):
             pass
-    connection.close()
+    connections.close_all()
     assert importer.run_id is not None
     return msgspec.json.encode(Imported(run=importer.run_id, added=importer.added, message=importer.in_words()))

@@ -15,7 +15,7 @@ const WIDE_WINDOW = 2000;
 const PARTS = {
   won: { label: "Won", tone: "good" },
   lost: { label: "Lost to another node", tone: "warn" },
-  refused: { label: "Refused", tone: "bad" },
+  refused: { label: "Refused", tone: "bad", isRare: run.source === "log" },
   nominated: { label: "Nominated, to evict pods", tone: "special", isRare: true },
   untried: { label: "Not tried, by sampling", isRare: true },
   unknown: { label: run.source === "log" ? "Not in the log" : "Absent or undecided", isRare: true },
@@ -62,7 +62,7 @@ function address(changes) {
   return withQuery(location.pathname, { ...Object.fromEntries(new URLSearchParams(location.search)), ...changes });
 }
 
-function answer({ parts, turns, losses, refusals }) {
+function answer({ parts, turns, losses, refusals, next }) {
   const { won = 0, lost = 0, refused = 0 } = parts;
   const node = el("strong", name);
   if (!turns.length) return [node, " has no cycle that matches."];
@@ -71,9 +71,15 @@ function answer({ parts, turns, losses, refusals }) {
   const clauses = [
     `won ${number(won)}`,
     `lost ${number(lost)}${mostly(losses, "on")}`,
-    `refused ${number(refused)}${mostly(refusals, "by")}`,
-  ];
-  return [`Of ${count(turns.length, "cycle")}, `, node, ` ${list(clauses)}.`];
+    showsRefusals(parts) && `refused ${number(refused)}${mostly(refusals, "by")}`,
+  ].filter(Boolean);
+  const latest = next && !getParam("before") ? "the latest " : "";
+  return [`Of ${latest}${count(turns.length, "cycle")}, `, node, ` ${list(clauses)}.`];
+}
+
+// That a log shows none doesn't mean that there were none.
+function showsRefusals({ refused }) {
+  return run.source !== "log" || refused > 0;
 }
 
 function basis({ turns, next }) {

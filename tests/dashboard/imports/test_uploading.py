@@ -45,6 +45,10 @@ def test_a_log_is_imported_once(operator, settings):
         assert {key: ours[key] for key in theirs} == theirs
     assert "hunter2" not in json.dumps([run, stored])
 
+    one_fit = operator.get(f"/api/cycles/{stored[0]['id']}/nodes").json()  # the log names only that node
+    refused = operator.get(f"/api/cycles/{stored[1]['id']}/nodes").json()
+    assert (one_fit["node_count"], refused["node_count"], refused["unsampled"]) == (8, 8, [])
+
     again = post(operator, {"b.log.gz": (SAMPLES / "scheduler-text.log.gz").read_bytes()})
     assert (again.status_code, again.json()["id"], again.json()["cycles"]) == (200, run["id"], 10)
     assert again.json()["imported"]["message"] == "No new cycles. Skipped 10 cycles imported before."
