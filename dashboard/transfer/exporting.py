@@ -88,7 +88,7 @@ def _cycles(run: Run) -> Iterator[parts.Part]:
     for rows in _pages(Block.objects.filter(ids.in_run(run.pk, last=run.cycles)), "roster"):
         for roster, blocks in itertools.groupby(rows, lambda row: row[0]):
             if roster != current:
-                yield from map(parts.Names, StoredRoster.objects.filter(pk=roster).values_list("data", flat=True))
+                yield from (parts.Names(bytes(each.data)) for each in StoredRoster.objects.filter(pk=roster))
                 current = roster
             yield parts.Cycles([data for _, data in blocks])
 

@@ -82,7 +82,7 @@ def test_an_upload_is_exported_and_loaded_again(page, tmp_path):
     assert started.value.suggested_filename == "shop.schedscope"
 
     page.goto("/runs")
-    page.get_by_role("button", name="Load an export").click()
+    page.get_by_role("button", name="Load a run").click()
     page.get_by_label("Exported run").last.set_input_files(SAMPLE)
     page.get_by_role("button", name="Load the run").click()
     expect(page.get_by_text("get.yaml: this is not a run that schedscope exported")).to_be_visible()
@@ -102,7 +102,7 @@ def test_pins_and_limits_are_set_in_pages(site, page):
 
     page.get_by_role("link", name="Storage").click()
     expect(page.get_by_role("row", name="Demo cluster")).to_contain_text("1 cycle")
-    page.get_by_label("Age", exact=True).fill("3")
+    page.get_by_label("Age, in days").fill("3")
     page.get_by_role("button", name="Save").click()
     page.get_by_role("button", name="Lower the limits").click()
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()

@@ -3,8 +3,10 @@ import json
 import subprocess
 from pathlib import Path
 
+import psycopg
 import pytest
 
+from tests.support.processes import wait_for
 from tests.support.programs import program
 from tests.support.server import Server, clean_environment
 
@@ -65,3 +67,11 @@ def test_its_database_moves_to_postgres(release, serve, tmp_path):
     server = serve()
     schedscope(server.environment, "load", *tmp_path.glob("*.schedscope"))
     assert_whole(server, release, copies=1)
+
+    # A real worker prunes the watch once it is old and unpinned, and leaves its pinned cycle explainable.
+    with psycopg.connect(server.environment["DATABASE_URL"]) as database:
+        database.execute("UPDATE runs_run SET finished_at = now() - interval '8 days'")
+    [watch] = [run["id"] for run in server.api("/api/runs")["items"] if run["source"] == "watch"]
+    server.api(f"/api/runs/{watch}/pin", "DELETE")
+    wait_for(lambda: len(server.api(f"/api/cycles?run={watch}")["items"]) == 1, "pruning", pause=0.25)
+    assert server.api(f"/api/cycles/{watch * 10**10 + 4}/explanation")["has_cluster"]

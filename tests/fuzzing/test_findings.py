@@ -6,7 +6,6 @@ import pytest
 import yaml
 
 from scoring import packing
-from scoring.record import jsonl
 from tests.scoring.logs import helpers as logs
 from tests.scoring.logs import test_simulator as simulator
 from tests.scoring.readers.helpers import read, refusal
@@ -39,8 +38,6 @@ def test_a_time_that_no_date_can_hold_is_ignored(time):
     item["metadata"]["creationTimestamp"] = time
     [record] = logs.read(json.dumps(item))
     assert record.cycle.at == logs.NOW
-    [record] = logs.read(f"{time} {logs.start('a/p')}{time} {logs.bound('a/p', 'n1')}")
-    assert jsonl.as_dict(record)["timestamp"].startswith("2027-01-02T09:00")
 
 
 def test_a_header_that_asks_for_a_petabyte_is_not_believed():

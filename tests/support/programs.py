@@ -24,6 +24,7 @@ _HOW_TO_GET = {
     "openssl": "apt-get install openssl",
     "postgres": "apt-get install postgresql",
     "redis-server": "apt-get install redis-server",
+    "unshare": "it is part of util-linux, on Linux only",
     "schedscope": "run `make install`",
 }
 

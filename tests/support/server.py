@@ -7,6 +7,9 @@ import os
 import re
 import secrets
 import signal
+import tempfile
+from pathlib import Path
+from unittest import mock
 
 from tests.support.processes import Process, free_port
 from tests.support.programs import program
@@ -18,6 +21,16 @@ def clean_environment(**settings):
     """This process's environment, with no setting of schedscope but those given."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OUR_SETTINGS)}
     return inherited | {name: str(value) for name, value in settings.items()}
+
+
+@contextlib.contextmanager
+def scratch_home():
+    """Give this process, and those that it starts, an empty data folder and no other setting."""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        mock.patch.dict(os.environ, clean_environment(SCHEDSCOPE_HOME=home), clear=True),
+    ):
+        yield Path(home)
 
 
 class Server:

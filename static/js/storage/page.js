@@ -77,8 +77,8 @@ async function refresh() {
 const limitsForm = el(
   "form.stack",
   { onsubmit: reporting(save) },
-  setting("Age", "For each watch. The demo keeps an hour at most.", days, "days"),
-  setting("Size", "For all of them together. The largest gives way first.", gibibytes, "GiB"),
+  setting("Age, in days", "For each watch. The demo keeps an hour at most.", days),
+  setting("Size, in GiB", "For all of them together. The largest gives way first.", gibibytes),
   el("div.row", el("button.button.primary.push", "Save")),
 );
 fill(

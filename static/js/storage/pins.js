@@ -5,6 +5,7 @@ import { get, send } from "../lib/api.js";
 import { button, panel } from "../lib/components.js";
 import { el, fill } from "../lib/dom.js";
 import { confirmed, reporting, toast } from "../lib/feedback.js";
+import { dateTime } from "../lib/format.js";
 import { hasRole } from "../lib/page.js";
 import { table } from "../lib/table.js";
 
@@ -51,7 +52,8 @@ export function cyclePinButton({ cycle, run }) {
 export function pinsPanel() {
   const list = el("div");
   const element = panel({ title: "Pinned cycles", id: "pins", note: "never pruned", flush: true }, list);
-  const { time, pod, outcome, result } = CYCLE_COLUMNS;
+  const { pod, outcome, result } = CYCLE_COLUMNS;
+  const time = { title: "Time", kind: "time", cell: (cycle) => dateTime(cycle.at) };
   element.hidden = true;
   reporting(async () => {
     const { items } = await get("/api/pins", { limit: MOST_LISTED });

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from django.db import connection
+from django.db.models.functions import Now
 
 from dashboard.demo import run as demo
 from dashboard.history import pruning, rebuilding
@@ -12,11 +13,14 @@ from dashboard.history.models import Block, ChangeBatch, Checkpoint, Span, Store
 from dashboard.latency.models import Rollup
 from dashboard.retention import holds, room, sweeping, usage
 from dashboard.retention.models import Limits, Segment
-from dashboard.runs import checkpoints, lifecycle, tasks
+from dashboard.runs import checkpoints, lifecycle, saving, tasks
 from dashboard.runs.models import Run
+from dashboard.sharing.models import Share
+from dashboard.watch.models import PodEvent
 from tests.dashboard import builders
 from tests.dashboard.retention.watching import Watch, age_up_to, assert_all_explained, numbers_in, prune_up_to
 from tests.support.objects import node, typed
+from tests.support.processes import wait_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -90,6 +94,33 @@ def test_what_remains_can_be_explained_between_any_two_batches(monkeypatch, seed
             assert_all_explained(watch.id)
     assert {number for number in numbers_in(watch.id) if number <= 20} == {number for number in pinned if number <= 20}
     assert_all_explained(watch.id)
+
+
+def test_a_shared_cycle_stays_for_as_long_as_its_link(operator):
+    watch = Watch().advance(25)
+    assert operator.post("/api/shares", {"cycle": watch.cycle(5)}, "application/json").status_code == 201
+    prune_up_to(watch.run, 20)
+    assert numbers_in(watch.id)[:2] == [5, 21]
+    Share.objects.update(expires_at=Now() - timedelta(seconds=1))
+    sweeping.sweep()
+    assert numbers_in(watch.id)[0] == 21
+
+
+def test_old_events_go_unless_their_pod_has_a_held_cycle():
+    watch = Watch().advance(25)
+    for name, age in (("web-1", DAY), ("web-2", DAY), ("web-3", 60)):
+        PodEvent.objects.create(run=watch.run, pod=f"default/{name}", name=name, at=time.time() - age, count=1)
+    holds.pin_cycle(watch.cycle(2))
+    prune_up_to(watch.run, 20)
+    assert sorted(PodEvent.objects.values_list("name", flat=True)) == ["web-2", "web-3"]
+
+
+def test_a_command_that_saves_a_watch_prunes_without_a_server(monkeypatch):
+    monkeypatch.setattr(sweeping, "_SECONDS_BETWEEN_SWEEPS", 0.01)
+    watch = Watch().advance(25)
+    age_up_to(watch.run, 20)
+    with saving.recording(watch.run, watch.scheduler):
+        wait_for(lambda: numbers_in(watch.id)[0] == 21, "the sweeper")
 
 
 def test_the_largest_watch_gives_way_to_the_size_limit():

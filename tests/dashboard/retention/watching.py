@@ -20,13 +20,13 @@ CYCLES_A_SEGMENT = 10
 
 
 class Watch:
-    """Pods of several sizes come and go, and so does a node every seven cycles."""
+    """Pods of several sizes come and go, and so does a node every `churn` cycles."""
 
-    def __init__(self, nodes=3, checkpoint_cycles=CYCLES_A_SEGMENT, source="test"):
+    def __init__(self, nodes=3, checkpoint_cycles=CYCLES_A_SEGMENT, source="test", churn=7):
         cluster = inputs(*(node(f"node-{index}", cpu=str(8 + index % 5)) for index in range(nodes)))
         self.scheduler = scoring.Scheduler.start(cluster, scoring.Options(mode="continuous"))
         self.id = Run.objects.create(name="watch", source=source).pk
-        self.records = []
+        self.records, self._churn = [], churn
         self.lease = Lease.claim(self.id)
         self.writer = RunWriter(self.lease, self.scheduler, checkpoint_cycles)
 
@@ -40,9 +40,9 @@ class Watch:
     def advance(self, cycles, *, commit_every=1, at=None):
         scheduler = self.scheduler
         for number in range(scheduler.number + 1, scheduler.number + cycles + 1):
-            if number % 7 == 0:
+            if number % self._churn == 0:
                 scheduler.put(typed(node(f"spare-{number}")))
-                scheduler.delete(typed(node(f"spare-{number - 14}")))
+                scheduler.delete(typed(node(f"spare-{number - 2 * self._churn}")))
             scheduler.delete(typed(pod(f"web-{number - 9}")))
             scheduler.put(typed(pod(f"web-{number}", cpu=f"{100 + number % 10 * 90}m")))
             for record in scheduler.cycles():
