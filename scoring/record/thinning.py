@@ -21,8 +21,12 @@ def for_storage(record: Record) -> Record:
 
 
 def thinned(record: Record) -> Record:
+    """For a cycle that chose among scored nodes."""
     cycle, nodes = record
-    best = np.sort(nodes.ranking(cycle.node)[:_KEPT_NODES])
+    winner = np.searchsorted(nodes.feasible, nodes.roster.index(cycle.node))
+    totals = nodes.totals()
+    totals[winner] = np.iinfo(totals.dtype).min
+    best = sorted([int(winner), int(totals.argmax())])
     scores = nodes.scores.reshape(len(nodes.plugins), len(nodes.feasible))[:, best]
     return Record(
         msgspec.structs.replace(cycle, thinned=True),
