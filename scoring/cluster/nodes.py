@@ -1,7 +1,6 @@
 """The nodes as columns, in kube-scheduler's order."""
 
 import itertools
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +12,9 @@ from scoring.cluster.cache import Cache, CacheCounters
 from scoring.objects import quantity
 from scoring.objects.affinity import Toleration
 from scoring.objects.node import BETA_REGION, BETA_ZONE, REGION, ZONE, Node, Taint
-from scoring.objects.selectors import NodeRequirement, NodeSelector, NodeSelectorTerm
+from scoring.objects.selectors import NodeRequirement, NodeSelector, NodeSelectorTerm, as_int64
 
 _CACHE_BYTES = 256 * 2**20
-_INTEGER = re.compile(r"[+-]?\d{1,19}", re.A)
 
 
 @dataclass(frozen=True)
@@ -189,6 +187,8 @@ def _matching_term(table: NodeTable, term: NodeSelectorTerm) -> Mask:
 
 
 def _meeting(table: NodeTable, requirement: NodeRequirement) -> Mask:
+    if requirement.flaw:
+        return table.nowhere
     column = table.column(requirement.key)
     match requirement.operator:
         case "In":
@@ -206,6 +206,7 @@ def _meeting(table: NodeTable, requirement: NodeRequirement) -> Mask:
 
 def _compares(value: str, operator: str, bound: str) -> bool:
     """Gt or Lt, which hold only between 64-bit integers."""
-    if not all(_INTEGER.fullmatch(text) and -(2**63) <= int(text) < 2**63 for text in (value, bound)):
+    left, right = as_int64(value), as_int64(bound)
+    if left is None or right is None:
         return False
-    return int(value) > int(bound) if operator == "Gt" else int(value) < int(bound)
+    return left > right if operator == "Gt" else left < right

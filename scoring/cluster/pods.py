@@ -72,6 +72,9 @@ class Identities:
         ]
         return min(choices, key=lambda labels: sum(len(self._with(label)) for label in labels), default=None)
 
+    def rarest(self, labels: Iterable[Label]) -> Label:
+        return min(labels, key=lambda label: len(self._with(label)))
+
     def having(self, anchor: list[Label] | None) -> Iterable[Identity]:
         if anchor is None:
             return self._all.values()

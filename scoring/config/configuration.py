@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from scoring.config.document import API_VERSION, Document, ProfileSection, convert, invalid, refuse_retired_version
 from scoring.config.profiles import ProfileBuilder
+from scoring.errors import InputError
 from scoring.framework.plugin import AnyPlugin
 from scoring.framework.profile import Profile
 from scoring.outside.access import Access
 from scoring.outside.endpoint import CallError
+from scoring.plugins import registry
 from scoring.release import Release
 
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ def configure(fields: dict[str, Any] | None, release: Release, without: Collecti
     """Validate a KubeSchedulerConfiguration and build its profiles. None gives the default one."""
     refuse_retired_version(fields or {})
     document = convert(fields or {}, Document)
+    _check_left_out(without, document, release)
     extenders: tuple[Extender, ...] = ()
     if document.extenders and "extenders" not in without:
         from scoring.extenders.extender import build_extenders  # few runs have any
@@ -64,6 +67,9 @@ def configure(fields: dict[str, Any] | None, release: Release, without: Collecti
         notes.append(
             f"The configuration is {document.api_version}, which {release.name} no longer takes. It was read as v1."
         )
+    configured = {config.name for section in document.profiles for config in section.plugin_config}
+    if idle := sorted(configured - {*without, *(name for profile in profiles for name in profile.by_name)}):
+        notes.append(f"The configuration has arguments for {', '.join(idle)}, which no profile enables.")
     if without:
         notes.append(f"Run without {', '.join(without)}, so the real scheduler may decide otherwise.")
     return Configuration(
@@ -72,3 +78,11 @@ def configure(fields: dict[str, Any] | None, release: Release, without: Collecti
         document.pod_max_backoff_seconds,
         notes,
     )
+
+
+def _check_left_out(without: Collection[str], document: Document, release: Release) -> None:
+    """A misspelt name would change nothing, and yet the run would claim to be without that plugin."""
+    for name in without:
+        is_default = name == "extenders" or name in registry.defaults(release)
+        if not is_default and not any(name in section.plugins.enabled_names() for section in document.profiles):
+            raise InputError(f"Can't run without {name}: no profile enables a plugin of that name")

@@ -9,6 +9,8 @@ from msgspec import Meta
 
 from scoring.errors import ConfigurationError
 from scoring.framework.plugin import Point
+from scoring.objects.meta import FrozenPart, Part
+from scoring.objects.problems import problem_in
 
 T = TypeVar("T")
 Percentage = Annotated[int, Meta(ge=0, le=100)]
@@ -59,6 +61,9 @@ class PluginSets(Section, frozen=True):
     pre_bind: PluginSet = PluginSet()
     bind: PluginSet = PluginSet()
     post_bind: PluginSet = PluginSet()
+
+    def enabled_names(self) -> set[str]:
+        return {entry.name for each in msgspec.structs.astuple(self) for entry in each.enabled}
 
     def at(self, point: Point) -> PluginSet:
         found: PluginSet = getattr(self, re.sub("(?<=.)(?=[A-Z])", "_", point).lower())
@@ -122,13 +127,25 @@ def refuse_retired_version(fields: dict[str, Any]) -> None:
 def convert(fields: object, kind: type[T], path: str = "") -> T:
     """Check part of a configuration, naming the full path of a field that is wrong."""
     try:
-        return msgspec.convert(fields, kind)
+        converted = msgspec.convert(fields, kind)
     except msgspec.ValidationError as error:
-        problem, _, inner = str(error).partition(" - at ")
-        inner = inner.rpartition("`$")[2].rstrip("`")
-        if named := re.match(r"([\w.\[\]]+): ", problem):  # our own checks start with the field
-            inner, problem = f"{inner}.{named[1]}", problem[named.end() :]
-        raise invalid(f"{path}{inner}".strip("."), problem) from error
+        raise invalid("", problem_in(str(error), path)) from error
+    _refuse_dropped_fields(fields, converted, path)
+    return converted
+
+
+def _refuse_dropped_fields(given: object, converted: object, path: str) -> None:
+    """Arguments borrow parts of API objects, which drop what they don't know. Here that would hide a typo."""
+    if isinstance(given, list) and isinstance(converted, tuple):
+        for index, (item, kept) in enumerate(zip(given, converted, strict=True)):
+            _refuse_dropped_fields(item, kept, f"{path}[{index}]")
+    elif isinstance(given, dict) and isinstance(converted, msgspec.Struct):
+        known = dict(zip(converted.__struct_encode_fields__, msgspec.structs.astuple(converted), strict=True))
+        for name, value in given.items():
+            if name in known:
+                _refuse_dropped_fields(value, known[name], f"{path}.{name}")
+            elif isinstance(converted, Part | FrozenPart):
+                raise invalid(f"{path}.{name}", "there is no such field")
 
 
 def invalid(path: str, problem: str) -> ConfigurationError:

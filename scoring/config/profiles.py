@@ -97,13 +97,15 @@ class ProfileBuilder:
         return self._made[name]
 
     def _enabled_anywhere(self) -> set[str]:
-        at_points = (entry.name for point in POINTS for entry in self._section.plugins.at(point).enabled)
-        return {*self._multi_point, *at_points}
+        return {*self._multi_point, *self._section.plugins.enabled_names()}
 
     def _arguments(self, name: str, kind: type[AnyPlugin]) -> object:
         if kind.arguments is None:
             return None
         for index, config in enumerate(self._section.plugin_config):
             if config.name == name:
-                return convert(config.args, kind.arguments, f"{self._path}.pluginConfig[{index}].args")
+                path = f"{self._path}.pluginConfig[{index}].args"
+                if config.args.get("kind", f"{name}Args") != f"{name}Args":
+                    raise invalid(f"{path}.kind", f"must be {name}Args")
+                return convert(config.args, kind.arguments, path)
         return convert({}, kind.arguments, f"{self._path}.pluginConfig: {name}")

@@ -30,35 +30,46 @@ def find_feasible(attempt: Attempt, *, start: int, percentage: int) -> Filtered:
 
     rejections = attempt.rejections(attempt.trial() if attempt.nominees else None, timed=True)
     nominated = table.index.get(attempt.pod.pod.status.nominated_node_name)
-    left_out, left_out_count, candidate_count = table.nowhere, 0, table.size
+    left_out, candidate_count = None, table.size
     if attempt.narrowed:
         rejections = _narrow(attempt.narrowed, rejections, nominated)
         left_out, candidate_count = rejections[0].nodes, int(np.count_nonzero(~attempt.narrowed.nodes))
-        left_out_count = int(np.count_nonzero(left_out))
         rejections = [rejection for rejection in rejections if rejection.nodes.any()]
     passes = ~attempt.rejected(rejections)
     if unprepared and passes.any():
         fail_unprepared(attempt, unprepared, "PreFilter")
 
-    objections: list[Rejection] | None = None
-    if nominated is not None and passes[nominated]:
-        objections = extending.filter_nominated(attempt, nominated)
+    enough = sampling.quota(candidate_count, percentage) if attempt.profile.compares_nodes else 1
+    visited, feasible = sampling.walk(passes, start % table.size, enough)
+    results, counted_twice = NodeResults(table.names, visited, rejections, feasible), False
+    if nominated is not None:
+        objections = extending.filter_nominated(attempt, nominated) if passes[nominated] else None
         if objections == []:
             only = table.named([table.names[nominated]])
             return Filtered(NodeResults(table.names, only, rejections, only.nonzero()[0]), 1, 0, is_final=True)
+        counted_twice = _keep_failure(results, nominated, objections, passes_filters=passes[nominated])
 
-    enough = sampling.quota(candidate_count, percentage) if attempt.profile.compares_nodes else 1
-    visited, feasible = sampling.walk(passes, start % table.size, enough)
-    counted_twice = 0
-    if nominated is not None and objections and objections[0].reason != LEFT_OUT:
-        # The failure stays on record, whether or not the walk finds the node feasible again.
-        counted_twice = int(visited[nominated])
-        rejections, visited[nominated] = rejections if counted_twice else rejections + objections, True
-    elif nominated is not None and not passes[nominated]:
-        visited[nominated] = True
-    visited |= left_out
-    walked = int(np.count_nonzero(visited)) - left_out_count
-    return Filtered(NodeResults(table.names, visited, rejections, feasible), walked, walked + counted_twice)
+    walked = int(np.count_nonzero(visited if left_out is None else visited & ~left_out))
+    if left_out is not None:
+        visited |= left_out
+    return Filtered(results, walked, walked + counted_twice)
+
+
+def _keep_failure(
+    results: NodeResults, nominated: int, objections: list[Rejection] | None, *, passes_filters: bool
+) -> bool:
+    """The nominated node is tried first, so its failure counts even if the walk never gets there.
+
+    True if it counts twice: an extender rejected it, and then the walk found it feasible all the same.
+    """
+    if not passes_filters:
+        results.visited[nominated] = True
+    elif objections and objections[0].reason != LEFT_OUT:
+        if results.visited[nominated]:
+            return True
+        results.visited[nominated] = True
+        results.rejections = [*results.rejections, *objections]
+    return False
 
 
 def summary(node_count: int, failures: Iterable[Rejection]) -> str:

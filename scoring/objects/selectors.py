@@ -1,8 +1,12 @@
 """Selectors as the API writes them. `scoring.cluster.selectors` matches them."""
 
+import re
 from typing import Literal
 
 from scoring.objects.meta import FrozenPart, Labels, Part
+
+_INTEGER = re.compile(r"[+-]?\d{1,19}", re.A)
+_LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?", re.A)
 
 
 class LabelRequirement(Part):
@@ -27,6 +31,16 @@ class NodeRequirement(FrozenPart, frozen=True):
     def __post_init__(self) -> None:
         _check_values(self.operator, self.values)
 
+    @property
+    def flaw(self) -> str | None:
+        """Why kube-scheduler can't use it as a label requirement, though the API server let it through."""
+        for value in self.values:
+            if self.operator in ("Gt", "Lt") and as_int64(value) is None:
+                return f"{self.key} {self.operator} {value}: the value must be an integer"
+            if not _LABEL_VALUE.fullmatch(value):
+                return f"{self.key} {self.operator} {value}: that is not a valid label value"
+        return None
+
 
 class NodeSelectorTerm(FrozenPart, frozen=True, cache_hash=True):
     match_expressions: tuple[NodeRequirement, ...] = ()
@@ -35,6 +49,10 @@ class NodeSelectorTerm(FrozenPart, frozen=True, cache_hash=True):
 
 class NodeSelector(FrozenPart, frozen=True, cache_hash=True):
     node_selector_terms: tuple[NodeSelectorTerm, ...] = ()
+
+
+def as_int64(text: str) -> int | None:
+    return int(text) if _INTEGER.fullmatch(text) and -(2**63) <= int(text) < 2**63 else None
 
 
 def _check_values(operator: str, values: tuple[str, ...]) -> None:

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from scoring.cluster.trial import Trial
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import FILTER_AND_SCORE, Arguments, Plugin, RefusalError, share_of_highest
 from scoring.objects import affinity
-from scoring.objects.selectors import NodeSelector
+from scoring.objects.selectors import NodeSelector, NodeSelectorTerm
 from scoring.record.nodes import Rejection
 
 Preferences = tuple[affinity.PreferredNodeTerm, ...]
@@ -16,6 +16,10 @@ Preferences = tuple[affinity.PreferredNodeTerm, ...]
 
 class NodeAffinityArgs(Arguments):
     added_affinity: affinity.NodeAffinity = affinity.NodeAffinity()
+
+    def __post_init__(self) -> None:
+        required = self.added_affinity.required.node_selector_terms if self.added_affinity.required else ()
+        _refuse_flaws("addedAffinity", [*required, *(each.preference for each in self.added_affinity.preferred)])
 
 
 class NodeAffinity(Plugin[Mask, Preferences]):
@@ -64,7 +68,15 @@ def named_nodes(required: NodeSelector) -> set[str] | None:
     return names if required.node_selector_terms else None
 
 
+def _refuse_flaws(field: str, terms: Iterable[NodeSelectorTerm]) -> None:
+    for term in terms:
+        for requirement in term.match_expressions:
+            if requirement.flaw:
+                raise ValueError(f"{field}: {requirement.flaw}")
+
+
 def _matched_weight(table: NodeTable, preferences: Preferences) -> Ints:
+    _refuse_flaws("preferred node affinity", (each.preference for each in preferences))
     total = np.zeros(table.size, np.int64)
     for preferred in preferences:
         total += preferred.weight * table.matching_term(preferred.preference)

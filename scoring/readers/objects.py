@@ -1,7 +1,6 @@
 """Decodes one object's JSON straight into its struct. Files, list pages and watch events all come through here."""
 
 import functools
-import re
 from collections.abc import Collection
 from typing import Any, TypeVar
 
@@ -10,13 +9,12 @@ import msgspec
 from scoring.errors import InputError
 from scoring.objects.kinds import drop_unread_annotations
 from scoring.objects.meta import Object
+from scoring.objects.problems import problem_in
 from scoring.readers.documents import without_nulls
 
 Kind = TypeVar("Kind", bound=Object)
 Json = msgspec.Raw | bytes
 
-_TYPE_NAMES = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false"}
-_TYPE_NAMES |= {"object": "a mapping", "array": "a list", "datetime": "a time"}
 _encoder = msgspec.msgpack.Encoder()
 
 
@@ -50,11 +48,11 @@ def _parse_untidy(data: Json, kind: type[Kind]) -> Kind:
     try:
         fields = without_nulls(msgspec.json.decode(data))
     except msgspec.ValidationError as error:  # a number too large for any field
-        raise InputError(f"{kind.__name__}: {_problem(str(error))}") from None
+        raise InputError(f"{kind.__name__}: {problem_in(str(error))}") from None
     try:
         return msgspec.convert(fields, kind)
     except msgspec.ValidationError as error:
-        raise InputError(f"{_title(fields, kind)}: {_problem(str(error))}") from None
+        raise InputError(f"{_title(fields, kind)}: {problem_in(str(error))}") from None
 
 
 def _generated_name(data: Json, kind: type[Object]) -> str:
@@ -75,26 +73,3 @@ def _title(fields: Any, kind: type[Object]) -> str:
     parts = [metadata.get("namespace"), metadata.get("name")]
     name = "/".join(part[:253] for part in parts if part and isinstance(part, str))
     return f"{kind.__name__} {name}".rstrip()
-
-
-def _problem(error: str) -> str:
-    """msgspec's message, as `path.to.field: what is wrong`."""
-    problem, _, path = error.rpartition(" - at `$") if " - at `$" in error else (error, "", "")
-    steps = [path.strip(".`").replace("[...]", "")]
-    if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
-        steps.append(missing[1])
-        problem = "is missing"
-    elif own := re.fullmatch(r"([a-z]\S*): (.*)", problem, re.S):  # from a struct's own check
-        steps.append(own[1])
-        problem = own[2]
-    elif problem.startswith("Invalid enum value"):
-        problem = f"{problem.removeprefix('Invalid enum value ')} is not an allowed value"
-    elif problem.startswith("Expected"):
-        quotable = re.fullmatch(r"Expected `str`, got `(int|float|bool)`", problem)
-        problem = re.sub(r"`([\w |]+)`", _in_words, problem).replace("Expected", "expected")
-        problem += "; put the value in quotes" if quotable else ""
-    return ": ".join(filter(None, [".".join(filter(None, steps))[:300], problem[:200]]))
-
-
-def _in_words(types: re.Match[str]) -> str:
-    return " or ".join(_TYPE_NAMES.get(name, name) for name in types[1].split(" | ") if name != "null")

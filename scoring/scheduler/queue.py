@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Literal
 
 import msgspec
@@ -29,11 +29,16 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 
 
 class Queue:
-    def __init__(self, initial_backoff: int, max_backoff: int, entries: Iterable[Entry] = ()) -> None:
-        self._initial_backoff = initial_backoff
-        self._max_backoff = max_backoff
+    def __init__(
+        self, backoff: Callable[[int], float], likeness: Callable[[str], Hashable], entries: Iterable[Entry] = ()
+    ) -> None:
+        """`backoff` gives the seconds after so many failures. Pods of one `likeness` are helped by the same changes."""
+        self._backoff_after = backoff
+        self._likeness_of = likeness
         self.entries: dict[str, Entry] = {}
-        self.pool: dict[str, dict[str, Entry]] = {}  # the unschedulable pods, under each plugin that rejected them
+        # The unschedulable pods, under each plugin that rejected them and then by likeness.
+        self.pool: dict[str, dict[Hashable, dict[str, None]]] = {}
+        self._likenesses: dict[str, Hashable] = {}
         self._depths: Counter[Place] = Counter()
         self._turns = 0
         # Heaps keep the items of pods that have moved on, and skip them when they surface.
@@ -55,10 +60,8 @@ class Queue:
         entry = self.entries.pop(pod, None)
         if entry:
             self._depths[entry.place] -= 1
-            for plugin in entry.rejected_by if entry.place == "unschedulable" else ():
-                del self.pool[plugin][pod]
-                if not self.pool[plugin]:
-                    del self.pool[plugin]
+            if entry.place == "unschedulable":
+                self._leave_pool(entry)
         return entry
 
     def next_active(self) -> Entry | None:
@@ -76,8 +79,7 @@ class Queue:
         entry.turn, entry.failed_at, entry.rejected_by = self._turns, now, rejected_by
         entry.attempts += 1
         entry.errors = entry.errors + 1 if is_error else 0
-        doublings = min((entry.errors or entry.attempts) - 1, 62)
-        entry.ready_at = int(now + min(self._max_backoff, self._initial_backoff * 2**doublings))
+        entry.ready_at = int(now + self._backoff_after(entry.errors or entry.attempts))
         self._enter(entry, "backoff" if is_error else "unschedulable")
 
     def wake(self, pods: Iterable[str], now: float) -> None:
@@ -110,8 +112,19 @@ class Queue:
         elif place == "backoff":
             heapq.heappush(self._backoff, (entry.ready_at, -entry.priority, entry.turn, entry.pod))
         elif place == "unschedulable":
+            likeness = self._likenesses[entry.pod] = self._likeness_of(entry.pod)
             for plugin in entry.rejected_by:
-                self.pool.setdefault(plugin, {})[entry.pod] = entry
+                self.pool.setdefault(plugin, {}).setdefault(likeness, {})[entry.pod] = None
+
+    def _leave_pool(self, entry: Entry) -> None:
+        likeness = self._likenesses.pop(entry.pod)
+        for plugin in entry.rejected_by:
+            groups = self.pool[plugin]
+            del groups[likeness][entry.pod]
+            if not groups[likeness]:
+                del groups[likeness]
+            if not groups:
+                del self.pool[plugin]
 
     def _top(self, heap: list[_HeapItem], place: Place) -> Entry | None:
         while heap:

@@ -1,6 +1,7 @@
 """Everything that a run's next decision depends on. It changes only through `apply`."""
 
 from collections import Counter
+from collections.abc import Hashable
 from typing import Any
 
 import msgspec
@@ -21,6 +22,10 @@ from scoring.scheduler.queue import Entry, Queue
 
 # In simulated time a cycle takes what it does in a real scheduler that is binding 100 pods a second.
 _SIMULATED_CYCLE_SECONDS = 0.01
+# In a run from files, pods that keep failing wait for the others. Otherwise a thousand of them, woken by every
+# eviction and never out of turn for long, would take nearly all the cycles.
+_PROMPT_RETRIES = 2
+_UNTIL_THE_QUEUE_IS_EMPTY = 10**6  # seconds
 # A pod that no plugin rejected (there were no nodes, or its cycle was incomplete) waits under this name.
 _UNEXPLAINED = ""
 
@@ -56,7 +61,7 @@ class State:
         self.release = Release.of(plan.version)
         self.configuration = configure(plan.configuration, self.release, plan.options.without_plugins)
         self.cluster = Cluster(self.release, checkpoint.objects, plan.kinds)
-        self.queue = Queue(self.configuration.initial_backoff, self.configuration.max_backoff, checkpoint.queue)
+        self.queue = Queue(self._backoff, self._likeness, checkpoint.queue)
         self.clock = checkpoint.clock  # seconds since the epoch
         self.number = checkpoint.number  # of the last cycle
         self.start = checkpoint.start  # where the next walk over the nodes begins
@@ -116,15 +121,18 @@ class State:
             self._wake(item.kind)
             return
         before = self.cluster.pods.get(item.key)
+        held = _room_held_by(before) if before else ""
         self.cluster.put(item)
         pod = self.cluster.pods.get(item.key)
-        if before and pod and _as_scheduled(before) == _as_scheduled(pod):
-            return
-        if pod and not pod.node:
-            self.waiting.pop(pod.key, None)
-        self._dequeue(item.key)
-        if before and before.node:
+        is_changed = not (before and pod and _as_scheduled(before) == _as_scheduled(pod))
+        if is_changed:
+            if pod and not pod.node:
+                self.waiting.pop(pod.key, None)
+            self._dequeue(item.key)
+        if before and held and (is_changed if before.node else not pod or _room_held_by(pod) != held):
             self._wake(POD_LEFT, before)
+        if not is_changed:
+            return
         if pod and pod.node:
             self._wake(POD_PLACED, pod)
         elif pod:
@@ -137,7 +145,7 @@ class State:
             self._wake(kind)
             return
         self._dequeue(key)
-        if pod.node or pod.pod.status.nominated_node_name:
+        if _room_held_by(pod):
             self._wake(POD_LEFT, pod)
 
     def _dequeue(self, key: str) -> None:
@@ -158,6 +166,7 @@ class State:
             if decision.earlier_errors:
                 self.queue.entries[pod.key].errors = decision.earlier_errors
             self.queue.fail(pod.key, self.clock, decision.rejected_by or [_UNEXPLAINED], is_error=retries)
+        held = _room_held_by(pod)
         if decision.nominated is not None:
             self._nominate(pod, decision.nominated)
         for victim in decision.victims:
@@ -168,6 +177,8 @@ class State:
         if decision.node:
             self.cluster.bind(pod, decision.node)
             self._wake(POD_PLACED, pod)
+        if held not in ("", _room_held_by(pod)):
+            self._wake(POD_LEFT, pod)
         if decision.victims:
             self.queue.wake([pod.key], self.clock)
         if self.plan.mode == "pending":
@@ -179,6 +190,7 @@ class State:
         displaced = [other for other in rivals if other.priority < pod.priority]
         for other in displaced:
             self.cluster.nominate(other, "")
+            self._wake(POD_LEFT, other)
         self.queue.wake((other.key for other in displaced), self.clock)
         self.cluster.nominate(pod, node)
 
@@ -187,15 +199,29 @@ class State:
         if not self.queue.pool or event == "Event":  # an Event object only reports on a pod
             return
         helped: list[str] = []
-        for name, entries in self.queue.pool.items():
+        for name, groups in self.queue.pool.items():
             plugin = self.configuration.plugins.get(name)
-            if other is None and (plugin is None or event in plugin.wakes_on):
-                helped += entries
-            elif other and plugin and event in plugin.wakes_on:
-                helped += [
-                    key for key in entries if plugin.may_help(self.cluster, self.cluster.pods[key], event, other)
-                ]
+            if (event in plugin.wakes_on) if plugin else other is None:
+                for alike in groups.values():
+                    example = self.cluster.pods[next(iter(alike))]
+                    if not (plugin and other) or plugin.may_help(self.cluster, example, event, other):
+                        helped += alike
         self.queue.wake(helped, self.clock)
+
+    def _backoff(self, failures: int) -> float:
+        if self.plan.mode == "pending" and failures > _PROMPT_RETRIES:
+            return _UNTIL_THE_QUEUE_IS_EMPTY
+        doubled: int = self.configuration.initial_backoff * 2 ** min(failures - 1, 62)
+        return min(doubled, self.configuration.max_backoff)
+
+    def _likeness(self, key: str) -> Hashable:
+        pod = self.cluster.pods[key]
+        return key if pod.pod.spec.volumes else (pod.shape, pod.identity)
+
+
+def _room_held_by(pod: PodInfo) -> str:
+    """The node that it is on, or is nominated for."""
+    return pod.node or pod.pod.status.nominated_node_name
 
 
 def _as_scheduled(pod: PodInfo) -> object:

@@ -8,7 +8,7 @@ import numpy as np
 from scoring.arrays import Floats, Indices
 from scoring.cluster.cluster import Cluster, View
 from scoring.cluster.nodes import NodeTable, sum_by_domain
-from scoring.cluster.pods import Identity, PodInfo
+from scoring.cluster.pods import Identity, Label, PodInfo
 from scoring.cluster.selections import Selections
 from scoring.cluster.selectors import EVERYTHING, Selector
 from scoring.cluster.shape import Spread
@@ -97,12 +97,14 @@ class _DefaultSelectors(View):
 
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
-        self._services: dict[str, list[Selector]] = {}
+        self._services: dict[tuple[str, Label], list[Selector]] = {}  # by namespace and one of their labels
         self._known: dict[tuple[Identity, str], Selector] = {}
 
     def fill(self) -> None:
         for service in self.cluster.all(Service).values():
-            self._services.setdefault(service.metadata.namespace, []).append(Selector.equal_to(service.spec.selector))
+            if labels := service.spec.selector:
+                key = (service.metadata.namespace, self.cluster.identities.rarest(labels.items()))
+                self._services.setdefault(key, []).append(Selector.equal_to(labels))
 
     def of(self, pod: PodInfo) -> Selector:
         owner = pod.pod.metadata.controller
@@ -110,9 +112,10 @@ class _DefaultSelectors(View):
         selector = self._known.get(key)
         if selector is None:
             selector = self._of_controller(owner, pod.identity.namespace) if owner else EVERYTHING
-            for service in self._services.get(pod.identity.namespace, ()):
-                if service.matches(pod.identity.labels):
-                    selector &= service
+            for label in pod.identity.labels.items():
+                for service in self._services.get((pod.identity.namespace, label), ()):
+                    if service.matches(pod.identity.labels):
+                        selector &= service
             self._known[key] = selector
         return selector
 

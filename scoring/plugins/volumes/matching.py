@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scoring.arrays import Indices, Mask
-from scoring.cluster.cluster import Cluster
+from scoring.arrays import Indices, Ints, Mask
+from scoring.cluster.cluster import Cluster, View
 from scoring.cluster.nodes import NodeTable
 from scoring.cluster.selectors import Selector
 from scoring.objects import quantity
@@ -94,14 +94,25 @@ def can_provision(table: NodeTable, storage_class: StorageClass) -> Mask:
 
 def has_capacity(cluster: Cluster, storage_class: StorageClass, claim: PersistentVolumeClaim) -> Mask:
     """For a driver that publishes its capacity."""
-    table = cluster.nodes
-    roomy = table.nowhere.copy()
-    for pool in cluster.all(CSIStorageCapacity).values():
-        largest = pool.capacity if pool.maximum_volume_size is None else pool.maximum_volume_size
-        is_enough = largest is not None and quantity.amount("storage", largest) >= requested_bytes(claim)
-        if pool.storage_class_name == storage_class.key and is_enough:
-            roomy[table.cached(_selected_by, Selector.of(pool.node_topology))] = True
-    return roomy
+    largest = cluster.view(_LargestVolumes).by_class.get(storage_class.key)
+    return cluster.nodes.nowhere if largest is None else largest >= requested_bytes(claim)
+
+
+class _LargestVolumes(View):
+    """By storage class, the largest volume in bytes that could be made for each node; −1 where none could."""
+
+    reads = (CSIStorageCapacity,)
+
+    def fill(self) -> None:
+        table = self.cluster.nodes
+        self.by_class: dict[str, Ints] = {}
+        for pool in self.cluster.all(CSIStorageCapacity).values():
+            size = pool.capacity if pool.maximum_volume_size is None else pool.maximum_volume_size
+            if size is not None:
+                if pool.storage_class_name not in self.by_class:
+                    self.by_class[pool.storage_class_name] = np.full(table.size, -1, np.int64)
+                nodes = table.cached(_selected_by, Selector.of(pool.node_topology))
+                np.maximum.at(self.by_class[pool.storage_class_name], nodes, quantity.amount("storage", size))
 
 
 def _reachable_from(table: NodeTable, required: NodeSelector | None) -> Indices:

@@ -68,8 +68,8 @@ def test_zero_in_a_profile_overrides_the_global_percentage():
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        (configuration(percentageOfNodesToScore=101), "percentageOfNodesToScore: Expected `int` <= 100"),
-        (configuration(percentOfNodes=5), "unknown field `percentOfNodes`"),
+        (configuration(percentageOfNodesToScore=101), "percentageOfNodesToScore: expected a whole number <= 100"),
+        (configuration(percentOfNodes=5), "percentOfNodes: there is no such field"),
         (configuration(podInitialBackoffSeconds=20), "podMaxBackoffSeconds: must be at least"),
         (configuration(profiles=[{}, {"schedulerName": "b"}]), "profiles[0].schedulerName"),
         (configuration(profiles=[{"schedulerName": "a"}] * 2), "profiles[1]: a is listed twice"),
@@ -83,7 +83,7 @@ def test_zero_in_a_profile_overrides_the_global_percentage():
         (profile(plugins={"bind": {"disabled": names("*")}}), "bind: needs at least one plugin"),
         (
             plugin_args("NodeResourcesFit", scoringStrategy={}),
-            "args.scoringStrategy: Object missing required field `type`",
+            "args.scoringStrategy.type: is missing",
         ),
         (
             plugin_args(
@@ -93,6 +93,11 @@ def test_zero_in_a_profile_overrides_the_global_percentage():
             "profiles[0].pluginConfig[0].args.scoringStrategy.resources[0].weight",
         ),
         (plugin_args("NodeResourcesBalancedAllocation", resources=[{"name": "cpu", "weight": 2}]), "weight: must be 1"),
+        (
+            plugin_args("NodeAffinity", addedAffinity={"nodeAffinity": {}}),
+            "addedAffinity.nodeAffinity: there is no such",
+        ),
+        (plugin_args("NodeResourcesFit", kind="InterPodAffinityArgs"), "args.kind: must be NodeResourcesFitArgs"),
         (plugin_args("InterPodAffinity", hardPodAffinityWeight=101), "args.hardPodAffinityWeight"),
         (plugin_args("DefaultPreemption", minCandidateNodesPercentage=0, minCandidateNodesAbsolute=0), "can't be 0"),
     ],
@@ -118,3 +123,12 @@ def test_a_plugin_that_we_lack_is_refused_with_the_way_round():
 def test_a_beta_version_is_read_as_v1_with_a_note():
     config = configuration(apiVersion="kubescheduler.config.k8s.io/v1beta2", healthzBindAddress="")
     assert "read as v1" in configure(config, RELEASE).notes[0]
+
+
+def test_leaving_out_a_misspelt_plugin_is_refused():
+    with pytest.raises(InputError, match="no profile enables"):
+        built(None, without=["NodeResourceFit"])
+
+
+def test_arguments_that_nothing_reads_get_a_note():
+    assert "NodeResourceFit, which no profile enables" in configure(plugin_args("NodeResourceFit"), RELEASE).notes[0]

@@ -143,7 +143,7 @@ def test_no_cycle_binds_but_a_caller_can():
         ({"urlPrefix": "gpu-topology:8888"}, r"extenders\[0\].urlPrefix: must make an address"),
         ({"managedResources": [{"name": "cpu"}]}, "cpu is not an extended resource"),
         ({"managedResources": [{"name": "a.io/b"}] * 2}, "a.io/b is listed twice"),
-        ({"filterverb": "filter"}, "unknown field `filterverb`"),
+        ({"filterverb": "filter"}, "filterverb: there is no such field"),
     ],
 )
 def test_a_wrong_field_is_named(fields, message):

@@ -87,3 +87,11 @@ def test_image_volumes_count_from_1_36(release, score):
     nodes = with_image(node("warm"), "example.com/model:1", 2000 * MIB), node("cold")
     serve = pod("serve", volumes=[{"name": "model", "image": {"reference": "example.com/model:1"}}])
     assert column(first(*nodes, serve, release=release), "ImageLocality")["warm"] == score
+
+
+@pytest.mark.parametrize("flawed", [term("memory", "Gt", "16Gi"), term("type", "NotIn", "m5.*")])
+def test_a_preference_that_kube_scheduler_cannot_parse_fails_the_cycle(flawed):
+    web = pod("web", affinity={"nodeAffinity": {PREFERRED: [{"weight": 1, "preference": flawed}]}})
+    cycle = first(node("a"), node("b"), web)
+    assert cycle["outcome"] == "error"
+    assert flawed["matchExpressions"][0]["values"][0] in cycle["message"]

@@ -95,3 +95,20 @@ def test_with_nothing_pending_each_running_pod_is_scored_without_itself():
         (cycle["observed"]["node"], cycle["node"], cycle["scores"]["a"]["NodeResourcesFit"]) for cycle in cycles
     ] == [("a", "b", 25)]
     assert cycles[0]["observed"]["original"] is False
+
+
+@pytest.mark.parametrize("nominee", [pod("nominee", cpu="9"), pod("nominee", cpu="4", nodeSelector={"spare": "yes"})])
+def test_room_that_a_nominee_gives_up_goes_to_the_pod_that_it_blocked(nominee):
+    nodes = ONE, node("b", cpu="4", labels={"spare": "yes"})
+    blocked = pod("blocked", cpu="4", nodeSelector={"kubernetes.io/hostname": "a"})
+    cycles = run(*nodes, blocked, nominee | {"status": {"nominatedNodeName": "a"}})
+    assert [cycle["node"] for cycle in cycles if cycle["pod"] == "default/blocked"] == [None, "a"]
+
+
+def test_pods_that_keep_failing_do_not_take_over_a_run_from_files():
+    nodes = [node(f"n{index}", cpu="4") for index in range(20)]
+    low = [running(pod(f"low-{index}", cpu="4"), f"n{index}") for index in range(20)]
+    stuck = [pod(f"stuck-{index}", cpu="64", priority=100) for index in range(1100)]
+    cycles = run(*nodes, *low, *stuck, *(pod(f"urgent-{index}", cpu="4", priority=10) for index in range(20)))
+    assert sum(cycle["outcome"] == "scheduled" for cycle in cycles) == 20
+    assert max(cycle["attempt"] for cycle in cycles) <= 4
