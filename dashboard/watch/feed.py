@@ -17,7 +17,7 @@ from dashboard.watch.listing import Listing
 from dashboard.watch.stream import Change, Stream
 from scoring.objects.kinds import KINDS
 
-_SETTLE_SECONDS = 0.1
+SETTLE_SECONDS = 0.1
 _REGROUP_SECONDS = 5  # after a break, how long updates wait for the other streams to be back
 _MOST_WAITING = 20_000  # beyond this the streams stop reading, so that memory stays bounded
 
@@ -32,7 +32,7 @@ class Feed:
     def __init__(self, client: Client, positions: Mapping[str, str], known: Collection[str]) -> None:
         """A kind without a position begins with a listing."""
         self._arrivals: queue.Queue[Arrival] = queue.Queue(_MOST_WAITING)
-        self._held: list[Arrival] = []
+        self.held: list[Arrival] = []  # not yet due
         self._closed = threading.Event()
         self._streams = {
             kind: Stream(client, kind, positions.get(kind, ""), self._deliver, known=kind in known) for kind in KINDS
@@ -40,16 +40,16 @@ class Feed:
         self.trouble = self._first_trouble()
         self.is_current = False
 
-    def take(self) -> list[Arrival]:
+    def take(self, settle_seconds: float) -> list[Arrival]:
         """The updates that are due. Once they are applied, `is_current` says whether the copy can be relied on."""
         self.trouble = self._first_trouble()  # read first: a stream delivers its listing before it clears this
-        for _ in range(min(self._arrivals.qsize(), _MOST_WAITING - len(self._held))):
-            self._held.append(self._arrivals.get())
-        ripe_at = time.monotonic() - (_REGROUP_SECONDS if self.trouble else _SETTLE_SECONDS)
-        newest = max((arrival.order for arrival in self._held if arrival.at <= ripe_at), default=-1)
-        due = sorted((arrival for arrival in self._held if arrival.order <= newest), key=lambda arrival: arrival.order)
-        self._held = [arrival for arrival in self._held if arrival.order > newest]
-        self.is_current = not self.trouble and not any(isinstance(each.update, Listing) for each in self._held)
+        for _ in range(min(self._arrivals.qsize(), _MOST_WAITING - len(self.held))):
+            self.held.append(self._arrivals.get())
+        ripe_at = time.monotonic() - (_REGROUP_SECONDS if self.trouble else settle_seconds)
+        newest = max((arrival.order for arrival in self.held if arrival.at <= ripe_at), default=-1)
+        due = sorted((arrival for arrival in self.held if arrival.order <= newest), key=lambda arrival: arrival.order)
+        self.held = [arrival for arrival in self.held if arrival.order > newest]
+        self.is_current = not self.trouble and not any(isinstance(each.update, Listing) for each in self.held)
         return due
 
     def close(self) -> None:

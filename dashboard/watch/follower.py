@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from dashboard.watch import listing
 from dashboard.watch.client import Client
-from dashboard.watch.feed import Feed
+from dashboard.watch.feed import SETTLE_SECONDS, Arrival, Feed
 from dashboard.watch.listing import Listing
 from dashboard.watch.progress import Progress
 from dashboard.watch.stream import CONNECTING, Change
@@ -47,8 +47,16 @@ class Follower(ABC):
     def _pods_listed(self, pods: list[Pod]) -> Iterator[Record]:
         """Apply a listing. The pods that it lacks have already left."""
 
-    def _pod_left(self, pod: Pod) -> None:
-        self._delete(pod)
+    @abstractmethod
+    def _forget(self, pod: Pod) -> None:
+        """The pod has been deleted."""
+
+    def _take(self, feed: Feed) -> list[Arrival]:
+        return feed.take(SETTLE_SECONDS)
+
+    def _ahead_of(self, pod: Pod) -> Iterator[Record]:
+        """Apply any later changes that belong before this one of the pod."""
+        return iter(())
 
     def _disconnect(self) -> None:
         if self._feed:
@@ -58,7 +66,7 @@ class Follower(ABC):
     def _catch_up(self) -> Iterator[Record]:
         progress = self.progress
         feed = self._feed = self._feed or Feed(self.client, progress.positions, self.scheduler.cluster.kinds)
-        arrivals = feed.take()
+        arrivals = self._take(feed)
         if feed.trouble == CONNECTING:
             progress.state, progress.problem = "connecting", ""
         elif feed.trouble:
@@ -71,7 +79,10 @@ class Follower(ABC):
             progress.lag = time.monotonic() - arrived
             if isinstance(update, Listing):
                 yield from self._apply_listing(update)
-            elif record := self._apply_change(update, arrived):
+                continue
+            if isinstance(update.item, Pod):
+                yield from self._ahead_of(update.item)
+            if record := self._apply_change(update, arrived):
                 yield record
         if feed.is_current:
             progress.mark_current()
@@ -81,12 +92,10 @@ class Follower(ABC):
         if change.unreadable:
             self._note_unreadable(change.unreadable)
         match change.item:
-            case Pod() as pod if change.is_deletion:
-                self._pod_left(pod)
-            case Pod() as pod:
-                return self._pod_changed(pod, arrived)
             case item if item and change.is_deletion:
                 self._delete(item)
+            case Pod() as pod:
+                return self._pod_changed(pod, arrived)
             case item if item:
                 self._put(item)
         return None
@@ -99,7 +108,7 @@ class Follower(ABC):
         uids = {item.key: item.metadata.uid for item in listed.items}
         for known in list(self.scheduler.cluster.all(KINDS[listed.kind]).values()):
             if uids.get(known.key) != known.metadata.uid:
-                self._pod_left(known) if isinstance(known, Pod) else self._delete(known)
+                self._delete(known)
         if listed.kind == "Pod":
             yield from self._pods_listed([item for item in listed.items if isinstance(item, Pod)])
         else:
@@ -120,6 +129,8 @@ class Follower(ABC):
         self.scheduler.put(item)
 
     def _delete(self, item: AnyObject) -> None:
+        if isinstance(item, Pod):
+            self._forget(item)
         if item.key in self.scheduler.cluster.all(type(item)):
             self.changes += 1
             self.scheduler.delete(item)

@@ -4,7 +4,7 @@ import functools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import Literal, TypeVar, cast
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -111,7 +111,7 @@ def field_selector(kind: str) -> str:
 
 def read_object(data: msgspec.Raw | bytes, kind: str) -> AnyObject | None:
     """None for an event that says nothing about scheduling."""
-    item = cast(AnyObject, parse_object(data, KINDS[kind], annotations=_annotations()))
+    item = parse_object(data, KINDS[kind], annotations=_annotations())
     return None if isinstance(item, Event) and not item.is_kept else item
 
 

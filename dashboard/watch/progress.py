@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from dashboard.watch.listing import Obstacle
+from scoring.objects.pod import Pod
 
 State = Literal["connecting", "connected", "disconnected", "standby"]
 
@@ -61,6 +62,10 @@ class Progress(msgspec.Struct):
         if self.open_gap is None:
             self.gaps = [*self.gaps, Gap(self.heard_at or time.time(), reason, after_cycle)][-_KEPT_GAPS:]
         return self.gaps[-1]
+
+    def note_creation(self, pod: Pod) -> None:
+        if pod.metadata.creation_timestamp:
+            self.newest_pod = max(self.newest_pod, pod.metadata.created)
 
     def mark_current(self) -> None:
         self.state, self.problem, self.heard_at = "connected", "", time.time()

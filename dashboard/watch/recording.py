@@ -1,7 +1,7 @@
 """Stores a watch's progress, events and waits in the same transactions as its cycles."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 
 import msgspec
 from django.db import transaction
@@ -66,7 +66,7 @@ def save_progress(run_id: int, progress: Progress) -> None:
     Watch.objects.filter(run=run_id).update(stored_progress=msgspec.to_builtins(progress))
 
 
-def saved(steps: Iterable[Iterator[Record]], follower: Follower, request: Request) -> Iterator[Record]:
+def saved(steps: Iterable[Iterator[Record]], follower: Follower, request: Request) -> Generator[Record, None, None]:
     """For `watch --save`: yield each record while storing it in a new run."""
     run = Run.objects.create(name=request.name, source="command", deadline=one_term_from_now())
     Watch.objects.create(run=run, host=follower.client.host, stored_request=msgspec.to_builtins(request))

@@ -38,16 +38,19 @@ class Request(msgspec.Struct, omit_defaults=True):
         self._scheduler(scoring.Inputs(), access)
 
     def begin(self, snapshot: listing.Snapshot, access: scoring.Access) -> tuple[scoring.Scheduler, Progress]:
-        scheduler = self._scheduler(snapshot.inputs(), access)
+        inputs = snapshot.inputs()
+        scheduler = self._scheduler(inputs, access)
         scheduler.advance(time.time())
         pods = sorted(scheduler.cluster.all(Pod).values(), key=lambda pod: pod.metadata.created, reverse=True)
-        listed_pods = (pod for each in snapshot.listings if each.kind == "Pod" for pod in each.items)
-        return scheduler, Progress(
+        progress = Progress(
             obstacles=snapshot.obstacles(),
             positions={each.kind: each.version for each in snapshot.listings},
-            newest_pod=max((pod.metadata.created for pod in listed_pods), default=0),
             unexplained=[] if self.bind else [pod.key for pod in pods if awaits_a_node(pod, scheduler)],
         )
+        for item in inputs.objects:  # finished pods too, which the scheduler has dropped
+            if isinstance(item, Pod):
+                progress.note_creation(item)
+        return scheduler, progress
 
     def follower(self, client: Client, scheduler: scoring.Scheduler, progress: Progress) -> Follower:
         if self.bind:

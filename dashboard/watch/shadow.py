@@ -7,13 +7,16 @@ from msgspec.structs import asdict, replace
 
 from dashboard.watch import agreement
 from dashboard.watch.client import Client
+from dashboard.watch.feed import SETTLE_SECONDS, Arrival, Feed
 from dashboard.watch.follower import Follower
+from dashboard.watch.order import DecisionOrder
 from dashboard.watch.progress import Progress
 from scoring import Record, Scheduler
 from scoring.cluster.cluster import on_node
 from scoring.objects.pod import Pod, PodStatus
 from scoring.record.cycle import Observed
 
+_BURST_SETTLE_SECONDS = 1  # long enough for a slow binding to arrive before those that overtook it are scored
 _DURING_A_GAP = (
     "This is approximate: schedscope was not following the whole cluster when the real scheduler decided, "
     "so it scored the pod against the cluster as it found it afterwards."
@@ -34,6 +37,7 @@ class Shadow(Follower):
     def __init__(self, client: Client, scheduler: Scheduler, progress: Progress) -> None:
         super().__init__(client, scheduler, progress)
         self._waiting: dict[str, _Waiting] = {}
+        self._order = DecisionOrder()
 
     def step(self) -> Iterator[Record]:
         while self.progress.unexplained:
@@ -44,11 +48,25 @@ class Shadow(Follower):
         tally = self.progress.agreement
         return super().summary() | {"agreement": asdict(tally) | {"rate": tally.rate}}
 
+    def _take(self, feed: Feed) -> list[Arrival]:
+        if due := feed.take(_BURST_SETTLE_SECONDS if self._order.has_backlog else SETTLE_SECONDS):
+            self._order.foresee([*due, *feed.held])
+        return due
+
+    def _ahead_of(self, pod: Pod) -> Iterator[Record]:
+        for earlier, arrived in list(self._order.overtaken_by(pod)) if pod.spec.node_name or _refusal(pod) else ():
+            if record := self._pod_changed(earlier, arrived):
+                yield record
+
     def _pod_changed(self, pod: Pod, arrived: float) -> Record | None:
         before, record = self._known(pod), None
+        if before and before.spec.node_name and not pod.spec.node_name:
+            return None  # its binding was applied ahead of its turn
         is_in_gap = self.progress.open_gap is not None
         if before is None and not pod.spec.node_name:
             self._waiting[pod.key] = _Waiting(None if is_in_gap else arrived)
+            if awaits_a_node(pod, self.scheduler):
+                self._order.add(pod)
         elif before and not before.spec.node_name and self._has_profile(pod):
             caveat = _DURING_A_GAP if self._feed and self._feed.trouble else ""
             if pod.spec.node_name:
@@ -81,15 +99,15 @@ class Shadow(Follower):
             self._settle(pod)
             yield self._explain_pending(pod)
 
-    def _pod_left(self, pod: Pod) -> None:
+    def _forget(self, pod: Pod) -> None:
+        self._order.remove(pod)
         self._waiting.pop(pod.key, None)
-        self._delete(pod)
 
     def _settle(self, pod: Pod) -> None:
         self._put(pod)
-        self.progress.newest_pod = max(self.progress.newest_pod, pod.metadata.created)
+        self.progress.note_creation(pod)
         if pod.spec.node_name or pod.finished:
-            self._waiting.pop(pod.key, None)
+            self._forget(pod)
 
     def _observe(self, pod: Pod, observed: Observed, caveat: str) -> Record:
         """`pod` is as the real scheduler left it. The cluster must still have it as it was before."""
@@ -112,6 +130,7 @@ class Shadow(Follower):
         return record
 
     def _cycle(self, pod: Pod, observed: Observed) -> Record:
+        self._order.remove(pod)
         record = self.scheduler.observe(pod.key, observed)
         waiting = self._waiting.setdefault(pod.key, _Waiting())
         record.cycle.attempt = waiting.cycles = waiting.cycles + 1

@@ -119,7 +119,7 @@ class Binder(Follower):
 
     def _bind(self, result: Result, pod: Pod, node: str) -> None:
         extender = result.attempt.profile.binder(pod)
-        through = extender and functools.partial(extender.bind, self.scheduler.access, pod, node)
+        through = functools.partial(extender.bind, self.scheduler.access, pod, node) if extender else None
 
         def finish(error: str | None) -> None:
             if error:
@@ -174,10 +174,9 @@ class Binder(Follower):
             self._pod_changed(pod, time.monotonic())
         return iter(())
 
-    def _pod_left(self, pod: Pod) -> None:
+    def _forget(self, pod: Pod) -> None:
         self._pending.pop(pod.key, None)
         self._assumed.pop(pod.key, None)
-        self._delete(pod)
 
 
 def _is_behind(reported: Pod, assumed: Pod) -> bool:

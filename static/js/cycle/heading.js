@@ -21,7 +21,7 @@ export function heading(result) {
     el("p.muted", context(result).filter(Boolean).join(" · "), result.run && subjectLinks(cycle)),
     caveats(cycle),
     thinnedNotice(result),
-    cycle.message && el("pre", cycle.message),
+    cycle.message && !cycle.observed?.message && el("pre", cycle.message),
   );
 }
 

@@ -3,6 +3,7 @@
 import { loadingState } from "../lib/components.js";
 import { byId, el, fill } from "../lib/dom.js";
 import { pageData } from "../lib/page.js";
+import { eventsPanel, realDecisionPanel } from "../watch/cycle-panels.js";
 import { whatIfPanels } from "../whatif/cycle-panels.js";
 import { attemptsPanel } from "./attempts-panel.js";
 import { explainer } from "./explained.js";
@@ -21,12 +22,14 @@ result.explainer = explainer(pageData("explanation-base") || (result.run && `/ap
 
 const panels = [
   heading,
+  realDecisionPanel,
   victimsPanel,
   candidatesPanel,
   whyPanels,
   nodesPanel,
   rejectedPanels,
   attemptsPanel,
+  eventsPanel,
   whatIfPanels,
 ];
 const sideBySide = [timingsPanel, settingsPanel];

@@ -3,6 +3,7 @@
 import { badge } from "../lib/components.js";
 import { el } from "../lib/dom.js";
 import { count, list, number } from "../lib/format.js";
+import { briefStanding, caveatBadge, isShadowed, shadowAnswer } from "../watch/words.js";
 
 const OUTCOMES = {
   scheduled: { label: "Scheduled", tone: "good" },
@@ -39,6 +40,8 @@ export function cycleUrl(id) {
 }
 
 export function outcomeBadge(cycle) {
+  const caveat = caveatBadge(cycle);
+  if (caveat) return caveat;
   const { label, tone } = (isTodaysView(cycle) ? OUTCOMES_TODAY : OUTCOMES)[cycle.outcome];
   return badge(label, tone);
 }
@@ -46,6 +49,7 @@ export function outcomeBadge(cycle) {
 /** A few words for a list: the node, or what stood in the way. */
 export function briefResult(cycle) {
   if (cycle.outcome === "incomplete") return cycle.missing.join(" ");
+  if (isShadowed(cycle) && cycle.outcome !== "error") return briefStanding(cycle);
   if (isTodaysView(cycle)) {
     if (!cycle.node) return cycle.observed.node;
     if (cycle.node === cycle.observed.node) return `${cycle.node}, still best`;
@@ -61,6 +65,7 @@ export function answer(result) {
   const pod = el("strong", cycle.pod);
   if (cycle.outcome === "incomplete") return [pod, " can’t be decided from this input."];
   if (cycle.outcome === "error") return ["The attempt to place ", pod, " failed."];
+  if (isShadowed(cycle)) return shadowAnswer(cycle);
   if (isTodaysView(cycle)) return [pod, " runs on ", el("strong", cycle.observed.node), standingToday(result)];
   if (cycle.outcome === "scheduled") return [pod, " goes to ", el("strong", cycle.node), lead(cycle, scored)];
   if (cycle.outcome === "preempting") {

@@ -5,12 +5,13 @@ import { emptyState, loadingState, panel } from "../lib/components.js";
 import { el, fill } from "../lib/dom.js";
 import { table, tableRow } from "../lib/table.js";
 import { isActive, runCyclesUrl } from "../runs/words.js";
+import { WAIT_COLUMN } from "../watch/words.js";
 
 const MOST_ROWS = 100;
 
 export function feedPanel(run, pauseButton) {
   const { time, pod, outcome, result } = CYCLE_COLUMNS;
-  const columns = [time, pod, outcome, result, durationColumn(run.source)];
+  const columns = [time, pod, outcome, result, run.mode === "shadow" ? WAIT_COLUMN : durationColumn(run.source)];
   const scroller = table({ label: "Newest cycles", columns, rows: [] });
   const rows = scroller.querySelector("tbody");
   const note = el("span");

@@ -8,6 +8,9 @@ import { pageData } from "../lib/page.js";
 import { follow } from "../lib/stream.js";
 import { showRunHeading } from "../runs/heading.js";
 import { isActive } from "../runs/words.js";
+import { statusPanels } from "../watch/status-panel.js";
+import { waitsPanel } from "../watch/waits-panel.js";
+import { isWatch } from "../watch/words.js";
 import { debugPanel } from "./debug-panel.js";
 import { feedPanel } from "./feed-panel.js";
 import { outcomeFigures, queueFigures } from "./figures.js";
@@ -21,7 +24,11 @@ let run = pageData("run-data");
 let cursor = null;
 let paused = false;
 const pauseButton = button("Pause", togglePause, { "aria-keyshortcuts": "p", title: "Key: p" });
-const upper = [outcomeFigures(), queueFigures(), feedPanel(run, pauseButton), latencyPanel(run)];
+const feed = feedPanel(run, pauseButton);
+// A shadow has no queue, and its page is about the real scheduler's times, not the engine's.
+const upper =
+  run.mode === "shadow" ? [feed, waitsPanel(run)] : [outcomeFigures(), queueFigures(), feed, latencyPanel(run)];
+const [status, gaps] = isWatch(run) ? statusPanels(run) : [];
 const lower = run.source === "log" ? [newestPanel()] : [newestPanel(), debugPanel()];
 const stale = new Set();
 
@@ -37,7 +44,7 @@ function receive(message) {
     run = message.run;
     showRunHeading(run);
   }
-  for (const panel of [...upper, ...lower].filter((panel) => message.type in panel)) {
+  for (const panel of [status, ...upper, ...lower].filter((panel) => panel && message.type in panel)) {
     panel[message.type](message);
     stale.add(panel);
   }
@@ -54,7 +61,7 @@ function draw() {
 }
 
 const elements = (panels) => panels.map(({ element }) => element);
-fill(byId("view"), el("div.live-figures", elements(upper)), elements(lower));
+fill(byId("view"), status?.element, el("div.live-figures", elements(upper)), gaps?.element, elements(lower));
 receive({ type: "run", run });
 draw();
 setInterval(draw, DRAW_INTERVAL);

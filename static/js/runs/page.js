@@ -9,6 +9,7 @@ import { hasRole } from "../lib/page.js";
 import { follow } from "../lib/stream.js";
 import { table } from "../lib/table.js";
 import { pinsPanel } from "../storage/pins.js";
+import { askForContext } from "../watch/start.js";
 import { runButton, runProgress } from "./actions.js";
 import { askForExport } from "./moving.js";
 import { setUpUpload } from "./upload.js";
@@ -84,6 +85,7 @@ fill(
   exportPanel(),
 );
 if (hasRole("operator")) setUpUpload();
+byId("watch-cluster")?.addEventListener("click", askForContext);
 byId("load-run")?.addEventListener("click", askForExport);
 follow(() => "/ws/runs", {
   runs({ items }) {

@@ -41,6 +41,7 @@ export function runAnswer(run) {
   if (run.status === "failed") return `This run failed after ${count(run.cycles, "cycle")}.`;
   if (run.status === "cancelled") return `This run was cancelled after ${count(run.cycles, "cycle")}.`;
   if (!run.cycles) return isActive(run) ? "Waiting for the first pod." : "There was no pod to schedule.";
+  if (run.mode === "shadow") return `Beside the real scheduler: ${count(run.cycles, "decision")} scored.`;
   if (run.mode === "review")
     return `Nothing is pending, so this is today’s view of ${count(run.cycles, "running pod")}.`;
   if (run.mode === "continuous" && isActive(run)) return arrivals(run);

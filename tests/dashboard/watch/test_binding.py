@@ -1,6 +1,5 @@
 """Binding for real, under the shipped role."""
 
-
 import pytest
 
 from tests.dashboard.watch.support import Following, condition_of, placements
