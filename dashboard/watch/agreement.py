@@ -15,7 +15,8 @@ def compare(record: Record, profile: Profile, pod: Pod) -> None:
         return
     observed.rank = rank_of(record, observed.node) if observed.node else None
     if observed.rank == 1:
-        cycle.node = observed.node  # our own pick among equals would only be another throw of the dice
+        # Our own pick among equals would only be another throw of the dice.
+        cycle.node, cycle.overruled = observed.node, cycle.node != observed.node
     condition = pod.status.condition("PodScheduled")
     if not observed.approximate and not (condition and condition.reason == "SchedulerError"):
         observed.agreement = _agreement(record, observed, profile)

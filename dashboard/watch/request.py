@@ -43,6 +43,7 @@ class Request(msgspec.Struct, omit_defaults=True):
         scheduler.advance(time.time())
         pods = sorted(scheduler.cluster.all(Pod).values(), key=lambda pod: pod.metadata.created, reverse=True)
         progress = Progress(
+            heard_at=time.time(),
             obstacles=snapshot.obstacles(),
             positions={each.kind: each.version for each in snapshot.listings},
             unexplained=[] if self.bind else [pod.key for pod in pods if awaits_a_node(pod, scheduler)],

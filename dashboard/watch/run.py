@@ -54,10 +54,11 @@ def keep_only(requests: list[Request]) -> None:
 
 def drive(lease: Lease) -> None:
     watch = Watch.objects.get(run=lease.run_id)
+    is_resumed = bool(watch.host)
     client, request = _connect(lease, watch), watch.request()
     driver = Driver(lease)
     with closing(request.follower(client, driver.scheduler, watch.progress())) as follower:
-        if follower.progress.heard_at:
+        if is_resumed:
             follower.progress.begin_gap("schedscope was not running.", driver.scheduler.number)
         recorder = Recorder(follower, driver.writer)
         while True:

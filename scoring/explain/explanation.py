@@ -143,9 +143,9 @@ def _add_causes(found: Explanation, scene: Scene, margins: Margins, later_events
 
 
 def _agree(again: Record, stored: Record) -> bool:
+    decisions = {(cycle.outcome, cycle.node, cycle.message) for cycle in (again.cycle, stored.cycle)}
     return (
-        (again.cycle.outcome, again.cycle.node, again.cycle.message)
-        == (stored.cycle.outcome, stored.cycle.node, stored.cycle.message)
+        (stored.cycle.overruled or len(decisions) == 1)
         and np.array_equal(again.nodes.feasible, stored.nodes.feasible)
         and np.array_equal(again.nodes.weighted(), stored.nodes.weighted())
     )

@@ -96,6 +96,7 @@ class Cycle(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     notes: list[str] = []  # caveats on a cycle that was decided
     preemption: Preemption | None = None
     observed: Observed | None = None
+    overruled: bool = False  # a watch changed the engine's decision: it took the real pick among equals, or can't bind
     outside: dict[str, Any] = {}  # what plugins got from other systems, so that explaining never calls out
     source: Source = "engine"
     fingerprint: str = ""  # of a cycle from a log: the same in every copy of that log

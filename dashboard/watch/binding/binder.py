@@ -59,7 +59,7 @@ class Binder(Follower):
         if term is None:
             obstacle = self._election.obstacle
             self.progress.state, self.progress.problem = "standby" if obstacle else "connecting", obstacle
-            if obstacle and self.progress.heard_at:
+            if obstacle:
                 self.progress.begin_gap(obstacle, self.scheduler.number)
             return
         self._outbox.send()

@@ -35,6 +35,7 @@ def report_failure(result: Result, decision: Decision, message: str, failures: i
 def _withdraw(result: Result, decision: Decision, outcome: Outcome, message: str | None) -> None:
     cycle = result.cycle
     cycle.outcome = decision.outcome = outcome
+    cycle.overruled = True
     cycle.message, cycle.node, cycle.preemption = message, None, None
     decision.node, decision.victims, decision.reserved = "", [], []
     decision.nominated = "" if result.attempt.pod.pod.status.nominated_node_name else None

@@ -112,10 +112,10 @@ class WatchCommand(Process):
 class Following:
     """A follower in this process. It moves only while the test waits for something."""
 
-    def __init__(self, kubeconfig, **asked):
+    def __init__(self, kubeconfig, access=None, **asked):
         client = Client(Target(str(kubeconfig)))
         request = Request(client.target, **asked)
-        self.follower = request.follower(client, *request.begin(listing.take_snapshot(client), Access()))
+        self.follower = request.follower(client, *request.begin(listing.take_snapshot(client), access or Access()))
         self.progress, self.cluster = self.follower.progress, self.follower.scheduler.cluster
         self.cycles = []
 

@@ -2,9 +2,11 @@
 
 import pytest
 
+from scoring import Access
 from tests.dashboard.watch.support import Following, condition_of, placements
 from tests.support.api import ApiError
-from tests.support.objects import node, pod, resource, running
+from tests.support.extender import ExtenderServer
+from tests.support.objects import configuration, node, pod, resource, running
 from tests.support.processes import wait_for
 
 POLICIES = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"
@@ -129,3 +131,14 @@ def test_a_rejected_binding_is_undone_and_retried(plane, binder_kubeconfig):
         plane.delete(pod("other"))
         binder.until(lambda: placements(plane)["vetoed"])
     assert [cycle.outcome for cycle in binder.of("vetoed")][:2] == ["scheduled", "error"]
+
+
+def test_an_extender_with_a_bind_verb_makes_the_binding(plane, binder_kubeconfig):
+    plane.load([node("n"), ours("a")])
+    with ExtenderServer(bind=lambda request: {}) as extender:
+        asked = {"configuration": configuration(extenders=[extender.section()]), "bind": "schedscope"}
+        with Following(binder_kubeconfig, Access([extender.url]), **asked) as binder:
+            binder.until(lambda: binder.progress.bound)
+    uid = plane.get(pod("a"))["metadata"]["uid"]
+    assert extender.calls == [("bind", {"PodName": "a", "PodNamespace": "default", "PodUID": uid, "Node": "n"})]
+    assert placements(plane) == {"a": None}  # this extender only says that it did

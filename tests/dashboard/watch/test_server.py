@@ -51,8 +51,9 @@ def test_a_watch_from_the_api_resumes_after_a_restart_and_misses_nothing(plane, 
 
     observed = [cycle["observed"] for cycle in all_cycles(server, run)]
     assert [(each["node"], each["approximate"]) for each in observed] == [(None, False), ("n", False)]
+    wait_for(lambda: server.api(f"/api/runs/{run}/watch")["state"] == "connected", "the connection", pause=0.3)
     watch = server.api(f"/api/runs/{run}/watch")
-    assert (watch["state"], watch["agreement"]["rate"], watch["forbidden"]) == ("connected", 1, [])
+    assert (watch["agreement"]["rate"], watch["forbidden"]) == (1, [])
     assert [(gap["reason"], gap["relisted"]) for gap in watch["gaps"]] == [("schedscope was not running.", False)]
     [event] = server.api(f"/api/runs/{run}/events?pod=default/a")["items"]
     assert (event["reason"], event["message"]) == ("TriggeredScaleUp", "0->1")
