@@ -7,6 +7,15 @@ import msgspec
 from scoring.objects.kinds import AnyObject
 
 
+class Manifests(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The pods that the files would add to the cluster."""
+
+    pods: tuple[str, ...] = ()  # their keys
+    unread: tuple[str, ...] = ()  # workloads of kinds that schedscope can't make pods of
+    given: bool = False  # whether there is a manifest of a pod or a workload, even one that makes no pods
+    beside_cluster: bool = False  # whether there are exported objects too
+
+
 class Inputs(msgspec.Struct, omit_defaults=True):
     """Stripped of all that scheduling does not read, so it is safe to store."""
 
@@ -15,3 +24,5 @@ class Inputs(msgspec.Struct, omit_defaults=True):
     configuration: dict[str, Any] | None = None  # a KubeSchedulerConfiguration found among the files
     notes: list[str] = []  # what the user should know about how the files were understood
     server_version: str | None = None  # the API server's, if the objects came from a live cluster
+    configuration_source: str = ""  # the file or ConfigMap that it was found in
+    manifests: Manifests = Manifests()

@@ -9,6 +9,8 @@ import msgspec
 from dashboard.cli import terminal
 from scoring import Record
 from scoring.record import debug, headline, jsonl
+from scoring.record.cycle import Cycle
+from scoring.wording import counted
 
 _DEFAULT_MARKDOWN_ROWS = 10
 _MOST_NOTES = 20
@@ -91,8 +93,7 @@ class _Table:
             )
             self._has_heading = True
         cycle, nodes = record
-        is_review = cycle.observed is not None and not cycle.observed.original
-        outcome = click.style(("running" if is_review else cycle.outcome).ljust(13), fg=_COLOURS[cycle.outcome])
+        outcome = click.style(_outcome_in_words(cycle).ljust(13), fg=_COLOURS[cycle.outcome])
         node = cycle.observed.node if cycle.observed else cycle.node
         score = headline.total_of(record, node) if node and nodes.plugins else None
         pod, node, detail = (terminal.printable(text) for text in (cycle.pod, node or "-", headline.detail(record)))
@@ -106,7 +107,9 @@ def _markdown(record: Record, rows: int, with_filters: bool) -> Iterator[str]:
     if table is None or cycle.outcome != "scheduled" or cycle.observed:
         where = f"{cycle.node}: " if cycle.node and not cycle.observed else ""
         sentence = debug.markdown_text(where + headline.detail(record))
-        yield f"**{debug.markdown_text(cycle.pod)}** ({cycle.outcome}): {sentence}\n"
+        outcome = _outcome_in_words(cycle)
+        label = outcome if outcome == cycle.outcome else f"{outcome}, in today's view"
+        yield f"**{debug.markdown_text(cycle.pod)}** ({label}): {sentence}\n"
     if table:
         yield f"{table}\n"
     if with_filters and (failures := debug.filter_failures(record)):
@@ -120,10 +123,20 @@ def _debug_output(record: Record, rows: int, with_filters: bool) -> Iterator[str
         yield f"{scores}\n"
 
 
+def _outcome_in_words(cycle: Cycle) -> str:
+    """A pod that is only looked at in today's view is neither scheduled nor preempting."""
+    return "running" if cycle.observed and not cycle.observed.original else cycle.outcome
+
+
 def _in_words(summary: Mapping[str, object]) -> str:
+    counts = {name: value for name, value in summary.items() if isinstance(value, int)}
     if summary.get("mode") == "review":
-        return f"{summary['cycles']:,} running pods scored, as Kubernetes {summary['release']} would today."
+        return f"{counted(counts['cycles'], 'running pod')} scored, as Kubernetes {summary['release']} would today."
     always, if_any = ("scheduled", "unschedulable"), ("incomplete", "errors", "preempted", "gated")
-    counts = ", ".join(f"{summary[name]:,} {name}" for name in always + if_any if name in always or summary.get(name))
+    parts = [
+        counted(counts[name], "error") if name == "errors" else f"{counts[name]:,} {name}"
+        for name in always + if_any
+        if name in always or counts.get(name)
+    ]
     release = f", as Kubernetes {summary['release']}" if summary.get("release") else ""
-    return f"{counts}, in {summary['cycles']:,} cycle{'s' * (summary['cycles'] != 1)}{release}."
+    return f"{', '.join(parts)}, in {counted(counts['cycles'], 'cycle')}{release}."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
 import scoring
 from dashboard import outside
@@ -15,6 +16,7 @@ from scoring import readers
 from scoring.errors import ConfigurationError
 from scoring.objects.pod import DEFAULT_SCHEDULER, Pod
 from scoring.outside.secrets import without_secrets
+from scoring.scheduler.options import Mode
 
 if TYPE_CHECKING:
     from dashboard.watch.credentials import Target
@@ -86,7 +88,11 @@ class RunOptions:
     def read(self, files: Sequence[str], *, expand: bool = True) -> scoring.Inputs:
         """`--config` wins over a configuration among the files."""
         read_files = functools.partial(
-            readers.read_inputs, namespace=self.namespace, annotations=outside.annotations(), expand=expand
+            readers.read_inputs,
+            namespace=self.namespace,
+            annotations=outside.annotations(),
+            expand=expand,
+            find_configuration=not self.configs,
         )
         if len(self.targets) > 1:
             raise click.UsageError("Give --context once. Only `schedscope serve` follows several clusters.")
@@ -99,23 +105,35 @@ class RunOptions:
         else:
             raise click.UsageError("Give at least one FILE, or --context to read a live cluster.")
         if self.config:
-            inputs.configuration = self.configurations[0]
+            inputs.configuration, inputs.configuration_source = self.configurations[0], str(self.config)
         return inputs
 
     def start(
         self, files: Sequence[str], replay: str | None = None, *, access: scoring.Access | None = None
     ) -> scoring.Scheduler:
-        inputs = self.read(files, expand=replay is None)
+        return self.start_from(self.read(files, expand=replay is None), replay, access=access)
+
+    def start_from(
+        self,
+        inputs: scoring.Inputs,
+        replay: str | None = None,
+        *,
+        access: scoring.Access | None = None,
+        mode: Mode | None = None,
+    ) -> scoring.Scheduler:
         recorded = None
         if replay:
             objects = readers.read_inputs(
                 [replay], namespace=self.namespace, annotations=outside.annotations(), expand=False
             ).objects
             recorded = [item for item in objects if isinstance(item, Pod)]
+            if not recorded:
+                raise scoring.InputError(f"{replay}: there are no Pods in it to replay; --replay expands no workloads")
+        options = replace(self.options, mode=mode)
         try:
-            scheduler = scoring.Scheduler.start(inputs, self.options, recorded, access=access or self.access)
+            scheduler = scoring.Scheduler.start(inputs, options, recorded, access=access or self.access)
         except ConfigurationError as error:
-            raise scoring.InputError(f"{self.config or ', '.join(files)}: {error}") from error
+            raise scoring.InputError(": ".join(filter(None, (inputs.configuration_source, str(error))))) from error
         scheduler.controls = self.controls
         gc.freeze()  # the cluster lives as long as the process, so the collector needn't keep walking it
         return scheduler
@@ -129,9 +147,7 @@ _OPTIONS = (
         type=click.Path(path_type=Path),
         help="A KubeSchedulerConfiguration, bare or in a ConfigMap.",
     ),
-    click.option(
-        "--kubernetes-version", metavar="V", help="The release to model.  [default: the cluster's, or 1.34]"
-    ),
+    click.option("--kubernetes-version", metavar="V", help="The release to model.  [default: the cluster's, or 1.34]"),
     click.option(
         "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="Decides ties.  [default: 0]"
     ),

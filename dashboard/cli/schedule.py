@@ -7,7 +7,7 @@ import click
 from dashboard.cli import output, terminal
 from dashboard.cli.run_options import RunOptions, engine_options
 from scoring import Record, Scheduler
-from scoring.wording import counted
+from scoring.scheduler.check import PendingCheck
 
 _WIDEST_COLUMN = 64
 
@@ -19,7 +19,11 @@ _WIDEST_COLUMN = 64
     "--replay", metavar="FILE", help="Give each pod of this file one cycle, then put it on its recorded node."
 )
 @click.option("--save", is_flag=True, help="Keep the cycles, to browse them with `schedscope serve`.")
-@click.option("--fail-on-pending", is_flag=True, help="Exit with 1 unless every pending pod gets a node.")
+@click.option(
+    "--fail-on-pending",
+    is_flag=True,
+    help="Exit with 1 unless every pending pod gets a node. With manifests beside a cluster, only their pods count.",
+)
 @output.output_option
 def command(
     *, files: tuple[str, ...], run: RunOptions, replay: str | None, save: bool, fail_on_pending: bool, style: str
@@ -29,7 +33,9 @@ def command(
     FILE is `kubectl get` output, a dump, a support bundle or manifests: a file, a folder, an archive, or - for
     standard input. If nothing is pending, each running pod is scored against the cluster without it.
     """
-    scheduler = run.start(files, replay)
+    inputs = run.read(files, expand=replay is None)
+    scheduler = run.start_from(inputs, replay, mode="pending" if fail_on_pending and inputs.manifests.given else None)
+    check = PendingCheck(scheduler, inputs.manifests) if fail_on_pending else None
     terminal.tell_notes(scheduler.notes)
     pods = [
         *scheduler.state.queue.entries,
@@ -46,8 +52,15 @@ def command(
         pod_width=_width(pods),
         node_width=_width(scheduler.cluster.nodes.names),
     )
-    if fail_on_pending and (pending := scheduler.left_pending()):
-        terminal.tell(f"{counted(pending, 'pod')} would not get a node.")
+    if check:
+        _conclude(check)
+
+
+def _conclude(check: PendingCheck) -> None:
+    terminal.tell_notes(check.notes())
+    if failures := list(check.failures()):
+        for failure in failures:
+            terminal.tell(failure)
         raise SystemExit(1)
 
 

@@ -85,8 +85,9 @@ class Attempt:
         """Whether the input covers the kind. If not, a missing object may well exist, and the cycle is `incomplete`."""
         if kind.__name__ in self.cluster.kinds:
             return True
+        extent = "from the cluster" if self.cluster.all(kind) else "at all"
         self.lacks(
-            f"The pod needs {needed}, and the input has no {kind.__name__} at all. "
+            f"The pod needs {needed}, and the input has no {kind.__name__} {extent}. "
             f"Add them: kubectl get {kind.plural}{' -A' * kind.namespaced} -o yaml"
         )
         return False

@@ -86,8 +86,9 @@ def _check_knowable(attempt: Attempt) -> None:
     # The API server fills a pod in from its classes. For a manifest we do, if the input has them.
     if spec.priority_class_name and spec.priority is None:
         attempt.can_tell(PriorityClass, f"PriorityClass {spec.priority_class_name}")
-    if spec.runtime_class_name and not attempt.pod.pod.metadata.uid:
-        attempt.can_tell(RuntimeClass, f"RuntimeClass {spec.runtime_class_name}")
+    runtime = spec.runtime_class_name
+    if runtime and not attempt.pod.pod.metadata.uid and runtime not in attempt.cluster.all(RuntimeClass):
+        attempt.can_tell(RuntimeClass, f"RuntimeClass {runtime}")
 
 
 def _decide(result: Result, start: int) -> None:

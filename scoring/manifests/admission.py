@@ -7,7 +7,6 @@ from scoring.errors import InputError
 from scoring.manifests.defaults import apply_defaults
 from scoring.manifests.limit_ranges import apply_container_limits
 from scoring.objects.admission import Limit, LimitRange, PriorityClass, RuntimeClass
-from scoring.objects.claims import BETA_CLASS
 from scoring.objects.groups import Namespace
 from scoring.objects.meta import Metadata, Object
 from scoring.objects.pod import Pod, PodSpec
@@ -26,13 +25,13 @@ class Admission:
         self._priorities = {name: PriorityClass(Metadata(name), value) for name, value in _BUILT_IN_PRIORITIES.items()}
         self._runtimes: dict[str, RuntimeClass] = {}
         self._limits: dict[str, list[Limit]] = {}
-        self.storage_classes: dict[str, StorageClass] = {}
+        self._storage_classes: dict[str, StorageClass] = {}
         for item in objects:
             if not isinstance(item, Pod):
                 self._learn(item)
         defaults = [priority for priority in self._priorities.values() if priority.global_default]
         self._priorities[""] = min(defaults, key=lambda priority: priority.value, default=_NO_PRIORITY)
-        self._default_storage_class = _default_storage_class(self.storage_classes.values())
+        self._default_storage_class = _default_storage_class(self._storage_classes.values())
 
     def admit(self, item: Object) -> None:
         """Changes the object in place."""
@@ -47,7 +46,7 @@ class Admission:
             item.metadata.labels[NAMESPACE_NAME] = item.metadata.name
         elif isinstance(item, PersistentVolumeClaim):
             item.status.phase = item.status.phase or "Pending"
-            if item.spec.storage_class_name is None and BETA_CLASS not in item.metadata.annotations:
+            if item.takes_default_class:
                 item.spec.storage_class_name = self._default_storage_class
         elif isinstance(item, PersistentVolume):
             item.status.phase = item.status.phase or "Available"  # as its controller marks it at once
@@ -58,7 +57,7 @@ class Admission:
         elif isinstance(item, RuntimeClass):
             self._runtimes[item.key] = item
         elif isinstance(item, StorageClass):
-            self.storage_classes[item.key] = item
+            self._storage_classes[item.key] = item
         elif isinstance(item, LimitRange):
             limits = self._limits.setdefault(item.metadata.namespace, [])
             limits += (limit for limit in item.spec.limits if limit.type == "Container")

@@ -15,11 +15,13 @@ _STATEFUL = frozenset({"Namespace", "Node", "PersistentVolume", "PersistentVolum
 class Catalogue:
     def __init__(self) -> None:
         self.objects: dict[tuple[type[Object], str], Object] = {}
+        self.has_exports = False
         self._sources: dict[tuple[type[Object], str], str] = {}
 
     def add(self, item: Object, source: str) -> None:
         """A later copy replaces an earlier one. A manifest meets an exported object as if applied to it."""
         key = type(item), item.key
+        self.has_exports |= bool(item.metadata.uid)
         earlier = self.objects.get(key)
         if earlier is not None and bool(earlier.metadata.uid) != bool(item.metadata.uid):
             exported, manifest = (earlier, item) if earlier.metadata.uid else (item, earlier)

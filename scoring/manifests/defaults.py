@@ -2,14 +2,12 @@
 
 import functools
 
-from msgspec.structs import replace
-
-from scoring.cluster.requests import pod_requests
+from scoring.cluster.requests import container_totals
 from scoring.objects.affinity import PodAffinityTerm, Toleration, TopologySpreadConstraint
 from scoring.objects.meta import Labels
 from scoring.objects.pod import DEFAULT_SCHEDULER, Pod
+from scoring.objects.quantity import scheduler_units
 from scoring.objects.selectors import LabelRequirement
-from scoring.release import DEFAULT, Release
 
 _NODE_FAILURES = (
     Toleration("node.kubernetes.io/not-ready", "Exists", effect="NoExecute"),
@@ -43,11 +41,10 @@ def _default_pod_level_requests(pod: Pod) -> None:
     resources = pod.spec.resources
     if not resources or not resources.limits:
         return
-    containers_alone = Pod(pod.metadata, replace(pod.spec, resources=None, overhead={}))
-    totals = pod_requests(containers_alone, Release.of(DEFAULT)).real
+    totals = container_totals(pod)
     for name, unit in (("cpu", "m"), ("memory", "")):
-        if any(name in container.resources.requests for container in pod.spec.containers + pod.spec.init_containers):
-            resources.requests.setdefault(name, f"{totals.get(name, 0)}{unit}")
+        if name in totals:
+            resources.requests.setdefault(name, f"{scheduler_units(name, totals[name])}{unit}")
     resources.requests = resources.limits | resources.requests
 
 

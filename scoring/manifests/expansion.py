@@ -1,13 +1,15 @@
 """Applies the manifests in a catalogue to the cluster in it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from scoring.errors import InputError
 from scoring.manifests.admission import Admission
+from scoring.manifests.binder import bind_new_claims
 from scoring.manifests.catalogue import Catalogue
 from scoring.manifests.claims import ephemeral_claims
 from scoring.manifests.controllers import Controllers
 from scoring.manifests.running import Running
+from scoring.manifests.validation import check_pod_spec, check_workload
 from scoring.manifests.workloads import Workload
 from scoring.objects.kinds import drop_unread_annotations
 from scoring.objects.meta import Object
@@ -25,12 +27,13 @@ class Expansion:
     ) -> None:
         self.objects: dict[tuple[type[Object], str], Object] = {}
         self.notes: list[str] = []
+        self.new_pods: dict[str, None] = {}  # the keys, in order, of the pods that the manifests add
         self._catalogue = catalogue
         self._annotations = annotations
         self._admission = Admission(catalogue.objects.values(), kinds)
         self._created_pods = 0
 
-        manifests = [workload for workload in catalogue.all(Workload) if workload.pod_template]
+        manifests = self.workloads = [workload for workload in catalogue.all(Workload) if workload.pod_template]
         self._running = Running(exported, catalogue.all(Pod) if manifests else ())
         active = [workload for workload in manifests if not workload.suspended]
         replaced = {pod.key for workload in active for pod in self._running.pods(workload)}
@@ -38,6 +41,9 @@ class Expansion:
         self._controllers = Controllers(list(catalogue.all(Node)), taken)
         self._reserve(active)
         self._apply(replaced)
+        # Bare objects with no export beside them describe a cluster as it stands, where no controller runs.
+        if manifests or catalogue.has_exports:
+            bind_new_claims(self.objects.values(), kinds)
         self._write_notes(manifests, len(replaced))
 
     def _reserve(self, workloads: list[Workload]) -> None:
@@ -53,7 +59,7 @@ class Expansion:
                 if isinstance(item, Workload):
                     self._create(item)
                 elif not item.metadata.uid:
-                    self._admit(item)
+                    self._admit_bare(item)
                 elif not (isinstance(item, Pod) and key[1] in replaced_pods):
                     self.objects.setdefault(key, item)
             except InputError as problem:
@@ -63,12 +69,22 @@ class Expansion:
         template = workload.pod_template
         if template is None or workload.suspended:
             return
+        check_workload(workload, template)
         for item in self._controllers.create(workload, template, self._running.replicas(workload)):
             drop_unread_annotations(item, self._annotations)
-            self._created_pods += isinstance(item, Pod)
+            if isinstance(item, Pod):
+                self._created_pods += 1
+                self.new_pods[item.key] = None
             # A StatefulSet's pod takes up the claim that it had before.
             if not (isinstance(item, PersistentVolumeClaim) and (type(item), item.key) in self._catalogue.objects):
                 self._admit(item)
+
+    def _admit_bare(self, item: Object) -> None:
+        if isinstance(item, Pod):
+            check_pod_spec(item.spec, "spec")
+            if self._catalogue.has_exports and not (item.finished or item.metadata.deletion_timestamp):
+                self.new_pods[item.key] = None
+        self._admit(item)
 
     def _admit(self, item: Object) -> None:
         self._admission.admit(item)
@@ -85,15 +101,3 @@ class Expansion:
         if active := len(manifests) - len(suspended):
             note = f"{counted(active, 'workload manifest')} became {counted(self._created_pods, 'pod')}"
             self.notes.append(f"{note}, in place of {replaced:,} in the cluster." if replaced else f"{note}.")
-        if waiting := list(self._claims_awaiting_provisioner()):
-            self.notes.append(
-                "These new claims have a class that binds at once, so their pods wait until a provisioner has chosen "
-                f"where the volume is, which schedscope can't foresee: {some_of(waiting)}."
-            )
-
-    def _claims_awaiting_provisioner(self) -> Iterator[str]:
-        for item in self.objects.values():
-            if isinstance(item, PersistentVolumeClaim) and not item.metadata.uid and not item.spec.volume_name:
-                storage_class = self._admission.storage_classes.get(item.class_name)
-                if storage_class and storage_class.volume_binding_mode == "Immediate":
-                    yield item.key

@@ -1,6 +1,6 @@
 """The controllers that create pods, as their manifests describe them. They are never stored."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, field
 
@@ -34,6 +34,7 @@ class SelectingSpec(WorkloadSpec):
 class Workload(Object):
     namespaced = True
     api_version = "apps/v1"
+    template_path: ClassVar[str] = "spec.template"
 
     spec: WorkloadSpec = field(default_factory=WorkloadSpec)
 
@@ -95,6 +96,8 @@ class StatefulSet(Workload):
 class DaemonSet(Workload):
     plural = "daemonsets"
 
+    spec: SelectingSpec = field(default_factory=SelectingSpec)
+
 
 class JobSpec(WorkloadSpec):
     parallelism: Count = 1
@@ -131,6 +134,7 @@ class CronJobSpec(WorkloadSpec):
 class CronJob(Workload):
     api_version = "batch/v1"
     plural = "cronjobs"
+    template_path = "spec.jobTemplate.spec.template"
 
     spec: CronJobSpec = field(default_factory=CronJobSpec)
 

@@ -7,6 +7,7 @@ from scoring.objects.resources import Resources
 from scoring.objects.selectors import LabelSelector
 
 BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
+NEW_CLAIM = "schedscope/new-claim"  # set by the readers on an unbound claim that the cluster has not seen yet
 
 
 class ClaimSpec(Part):

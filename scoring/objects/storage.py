@@ -29,6 +29,10 @@ class PersistentVolumeClaim(Object):
     def class_name(self) -> str:
         return self.metadata.annotations.get(BETA_CLASS, self.spec.storage_class_name or "")
 
+    @property
+    def takes_default_class(self) -> bool:
+        return self.spec.storage_class_name is None and BETA_CLASS not in self.metadata.annotations
+
 
 class ClaimReference(Part):
     namespace: str = ""

@@ -4,18 +4,23 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, cast
 
 from scoring.errors import InputError
-from scoring.inputs import Inputs
+from scoring.inputs import Inputs, Manifests
 from scoring.manifests.expansion import Expansion
 from scoring.objects.kinds import AnyObject
 from scoring.objects.meta import Object
 from scoring.readers import configuration
 from scoring.readers.files import read_files
 from scoring.readers.findings import Findings
-from scoring.readers.notes import reading_notes
+from scoring.readers.notes import configuration_note, reading_notes
 
 
 def read_inputs(
-    paths: Sequence[str], *, namespace: str | None = None, annotations: Collection[str] = (), expand: bool = True
+    paths: Sequence[str],
+    *,
+    namespace: str | None = None,
+    annotations: Collection[str] = (),
+    expand: bool = True,
+    find_configuration: bool = True,
 ) -> Inputs:
     """Read files, folders and archives; `-` is standard input. Raises InputError, and then nothing is loaded.
 
@@ -24,14 +29,25 @@ def read_inputs(
     """
     found = Findings(namespace or "default", annotations, expand=expand)
     read_files(paths, found)
-    notes = list(reading_notes(found))
+    inputs = Inputs(kinds=found.covered_kinds(), notes=list(reading_notes(found)))
+    if found.configurations and find_configuration:
+        chosen = configuration.choose(found.configurations)[0]
+        inputs.configuration, inputs.configuration_source = configuration.in_effect(chosen), chosen.source
+        inputs.notes.append(configuration_note(found.configurations))
     objects: Iterable[Object] = found.catalogue.objects.values()
     if expand:
-        expansion = Expansion(found.catalogue, found.exported_workloads, found.kinds, annotations)
+        expansion = Expansion(found.catalogue, found.exported_workloads, inputs.kinds, annotations)
         objects = expansion.objects.values()
-        notes += expansion.notes
-    chosen = configuration.choose(found.configurations)[0].fields if found.configurations else None
-    return Inputs(cast(list[AnyObject], list(objects)), found.kinds, chosen, notes)
+        inputs.notes += expansion.notes
+        inputs.manifests = _manifests(found, expansion)
+    inputs.objects = cast(list[AnyObject], list(objects))
+    return inputs
+
+
+def _manifests(found: Findings, expansion: Expansion) -> Manifests:
+    pods, unread = tuple(expansion.new_pods), tuple(found.unknown_workloads)
+    given = bool(pods or unread or found.idle_hooks or expansion.workloads)
+    return Manifests(pods, unread, given, beside_cluster=given and found.catalogue.has_exports)
 
 
 def read_configuration(path: str, *, with_secrets: bool = False) -> dict[str, Any]:

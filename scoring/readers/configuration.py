@@ -8,11 +8,13 @@ import msgspec
 
 from scoring.objects.pod import DEFAULT_SCHEDULER
 from scoring.outside.secrets import without_secrets
-from scoring.readers.documents import parse_documents, without_nulls
+from scoring.readers.documents import parse_documents
+from scoring.readers.nulls import without_nulls
 from scoring.readers.pieces import MalformedError, Piece
 
 KIND = "KubeSchedulerConfiguration"
 _HEADER = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": KIND}
+_PERCENTAGE = "percentageOfNodesToScore"
 _NAMES_THE_KIND = re.compile(rf"""(^|[{{,] *)["']?kind["']?: *["']?{KIND}|^ +"kind": *"{KIND}""", re.M)
 _FIRST_WORD = re.compile(r"^(?:[A-Z]+(?![a-z])|[A-Z])")
 
@@ -56,6 +58,19 @@ def choose(candidates: list[Found]) -> tuple[Found, list[Found]]:
     """The one to use and those that differ from it. A file of its own leads, then the default scheduler's."""
     chosen = min(candidates, key=lambda found: (found.in_config_map, not _serves_default_scheduler(found.fields)))
     return chosen, [found for found in candidates if found.fields != chosen.fields]
+
+
+def in_effect(chosen: Found) -> dict[str, Any] | None:
+    """A ConfigMap with no default-scheduler is a second scheduler's, so the default profile runs beside it."""
+    fields = chosen.fields
+    if not chosen.in_config_map or _serves_default_scheduler(fields):
+        return fields
+    if fields.get("extenders"):  # they would be called for every profile
+        return None
+    sampling = {key: value for key, value in fields.items() if key == _PERCENTAGE}
+    profiles = [sampling | own if isinstance(own, dict) else own for own in fields["profiles"]]
+    shared = {key: value for key, value in fields.items() if key != _PERCENTAGE}
+    return shared | {"profiles": [*profiles, {"schedulerName": DEFAULT_SCHEDULER}]}
 
 
 def _serves_default_scheduler(fields: dict[str, Any]) -> bool:

@@ -23,15 +23,6 @@ def parse_documents(piece: Piece) -> list[msgspec.Raw]:
     return [msgspec.Raw(_as_json(document)) for document in parse_yaml(piece)]
 
 
-def without_nulls(value: Any) -> Any:
-    """The value as the API server sees it: a null field is absent, and every key is a string."""
-    if isinstance(value, dict):
-        return {str(key): without_nulls(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list):
-        return [without_nulls(item) for item in value if item is not None]
-    return value
-
-
 def _json_problem(piece: Piece, error: str) -> str:
     found = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", error)
     if not found:
@@ -44,4 +35,10 @@ def _as_json(document: object) -> bytes:
     try:
         return msgspec.json.encode(document)
     except TypeError:  # YAML reads keys such as `on` and `null` as other things than strings
-        return msgspec.json.encode(without_nulls(document))
+        return msgspec.json.encode(_with_text_keys(document))
+
+
+def _with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(item) for key, item in value.items()}
+    return [_with_text_keys(item) for item in value] if isinstance(value, list) else value

@@ -24,8 +24,9 @@ _GROUPS = {name: kind.api_version.rpartition("/")[0] for name, kind in READ_KIND
 _BY_LOOSE_NAME = {loose: name for name, kind in READ_KINDS.items() for loose in (name.lower(), kind.plural)}
 _SECOND_HOMES = {"", "extensions", "events.k8s.io"}
 _HELM_HOOK = "helm.sh/hook"
-_TEST_HOOKS = {"test", "test-success", "test-failure"}
+_IDLE_HOOKS = {"test", "test-success", "test-failure", "pre-delete", "post-delete", "pre-rollback", "post-rollback"}
 _CONTAINERS = re.compile(rb'"containers": *\[')
+_ONLY_REPORTS_ON_CONTAINERS = "PodMetrics"  # which support bundles hold, without a uid
 
 
 def is_read(kind: str, api_version: str | None) -> bool:
@@ -41,19 +42,20 @@ def _misspelt(kind: str) -> str | None:
 class Findings:
     def __init__(self, namespace: str, annotations: Collection[str], *, expand: bool) -> None:
         self.catalogue = Catalogue()
-        self.kinds: set[str] = set()
+        self.kinds: set[str] = set()  # of exported objects and typed lists
         self.exported_workloads: list[Workload] = []
         self.configurations: list[configuration.Found] = []
         self.recognised = 0  # objects and lists, whether or not scheduling reads their kind
 
         # For the notes.
         self.list_sizes: defaultdict[str, list[int]] = defaultdict(list)  # by the kind of the items
-        self.test_hooks = 0
+        self.idle_hooks = 0
         self.unknown_workloads: list[str] = []
         self.empty_files: list[str] = []
         self.skipped_files: list[str] = []
         self.is_must_gather = False
 
+        self._manifest_kinds: set[str] = set()
         self._namespace = namespace
         self._expand = expand
         self._annotations = {*annotations, _HELM_HOOK}
@@ -69,10 +71,12 @@ class Findings:
             self.configurations += configuration.in_config_map(data, source)
         elif (meant := _misspelt(kind)) and is_read(meant, api_version):
             raise InputError(f"kind: {kind[:100]!r} is not a kind; write {meant}")
-        elif self._expand and _CONTAINERS.search(memoryview(data)):
-            match msgspec.json.decode(data):
-                case {"metadata": {"name": str(name)} as metadata} if not metadata.get("uid"):
-                    self.unknown_workloads.append(f"{kind} {name}"[:300])
+        elif self._expand and kind != _ONLY_REPORTS_ON_CONTAINERS and _CONTAINERS.search(memoryview(data)):
+            self._add_unknown_workload(data, kind)
+
+    def covered_kinds(self) -> set[str]:
+        """A chart's one claim says nothing of the cluster's others. Only an input written by hand is all there is."""
+        return self.kinds if self.catalogue.has_exports else self.kinds | self._manifest_kinds
 
     def _add_object(self, data: msgspec.Raw, kind: str, source: str) -> None:
         if kind in WORKLOADS and self._expand:
@@ -82,19 +86,18 @@ class Findings:
             if workload.metadata.uid:
                 workload.spec.template = None
                 self.exported_workloads.append(workload)
-            elif self._skips_as_test_hook(workload):
+            elif self._skips_as_hook(workload):
                 return
             elif workload.pod_template is None and kind not in KINDS:  # the others may be there for their selectors
-                path = "spec.jobTemplate.spec" if kind == "CronJob" else "spec"
-                raise InputError(f"{kind} {workload.key}: {path}.template: is missing")
+                raise InputError(f"{kind} {workload.key}: {workload.template_path}: is missing")
             else:
                 self.catalogue.add(workload, source)
         if kind == "Event":
             self._add_event(data, source)
         elif kind in KINDS:
             item = parse_object(data, KINDS[kind], namespace=self._namespace, annotations=self._annotations)
-            if not (item.metadata.annotations and self._skips_as_test_hook(item)):
-                self.kinds.add(kind)
+            if not (item.metadata.annotations and self._skips_as_hook(item)):
+                (self.kinds if item.metadata.uid else self._manifest_kinds).add(kind)
                 self.catalogue.add(item, source)
 
     def _add_event(self, data: msgspec.Raw, source: str) -> None:
@@ -104,10 +107,22 @@ class Findings:
             if event.is_kept:
                 self.catalogue.add(event, source)
 
-    def _skips_as_test_hook(self, item: Object) -> bool:
+    def _add_unknown_workload(self, data: msgspec.Raw, kind: str) -> None:
+        match msgspec.json.decode(data):
+            case {"metadata": {"annotations": {"helm.sh/hook": str(hooks)}}} if _is_idle(hooks):
+                self.idle_hooks += 1
+            case {"metadata": {"name": str(name)} as metadata} if not metadata.get("uid"):
+                self.unknown_workloads.append(f"{kind} {name}"[:300])
+
+    def _skips_as_hook(self, item: Object) -> bool:
         hooks = item.metadata.annotations.get(_HELM_HOOK, "")
         if not self._keeps_hook:
             item.metadata.annotations.pop(_HELM_HOOK, None)
-        skipped = self._expand and not item.metadata.uid and set(hooks.replace(" ", "").split(",")) <= _TEST_HOOKS
-        self.test_hooks += skipped
+        skipped = self._expand and not item.metadata.uid and _is_idle(hooks)
+        self.idle_hooks += skipped
         return skipped
+
+
+def _is_idle(hooks: str) -> bool:
+    """Whether neither an install nor an upgrade runs it."""
+    return set(hooks.replace(" ", "").split(",")) <= _IDLE_HOOKS

@@ -4,7 +4,7 @@ import re
 
 SNAPSHOT_COMMAND = (
     "kubectl get nodes,namespaces,pods,services,replicasets,statefulsets,pvc,pv,storageclasses,csinodes,csidrivers,"
-    "priorityclasses,runtimeclasses,limitranges,pdb -A -o yaml > cluster.yaml"
+    "csistoragecapacities,volumeattachments,priorityclasses,runtimeclasses,limitranges,pdb -A -o yaml > cluster.yaml"
 )
 RUN_INSTEAD = f"Run this instead:\n  {SNAPSHOT_COMMAND}"
 READ_AS_LOG = "to see a scheduler's own decisions, run `schedscope import` on its log"

@@ -15,8 +15,8 @@ def reading_notes(found: Findings) -> Iterator[str]:
         yield f"Empty: {some_of(found.empty_files)}."
     if found.skipped_files:
         yield f"Skipped, as they don't read as JSON or YAML objects: {some_of(found.skipped_files)}."
-    if found.test_hooks:
-        yield f"Skipped {counted(found.test_hooks, 'Helm test hook')}."
+    if found.idle_hooks:
+        yield f"Skipped {counted(found.idle_hooks, 'Helm hook')} for tests, deletion or rollback."
     if found.unknown_workloads:
         yield f"Left out, as schedscope can't tell what pods their kinds create: {some_of(found.unknown_workloads)}."
     if found.is_must_gather or _is_partial_dump(found):
@@ -25,10 +25,17 @@ def reading_notes(found: Findings) -> Iterator[str]:
             f"The dump seems to cover only some namespaces (it has pods of {some_of(namespaces) or 'none'}), so nodes "
             "may look emptier than they are. `kubectl cluster-info dump -A` covers all."
         )
-    if found.configurations:
-        chosen, others = configuration.choose(found.configurations)
-        besides = f" Others differ: {some_of([other.source for other in others])}." if others else ""
-        yield f"Found a scheduler configuration in {chosen.source}.{besides}"
+
+
+def configuration_note(candidates: list[configuration.Found]) -> str:
+    chosen, others = configuration.choose(candidates)
+    used = configuration.in_effect(chosen)
+    note = f"Found a scheduler configuration in {chosen.source}."
+    if used is None:
+        note += " It is a second scheduler's and has extenders, so it was left out. To use it, give it with --config."
+    elif used != chosen.fields:
+        note += " It is a second scheduler's, so the default profile was assumed for default-scheduler."
+    return f"{note} Others differ: {some_of([other.source for other in others])}." if others else note
 
 
 def _is_partial_dump(found: Findings) -> bool:

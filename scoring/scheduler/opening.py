@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from scoring.cluster.pods import PodInfo
 from scoring.errors import InputError
 from scoring.inputs import Inputs
+from scoring.objects.kinds import KINDS
 from scoring.objects.koordinator import NodeMetric
 from scoring.objects.node import Node
-from scoring.objects.pod import Pod
+from scoring.objects.pod import DEFAULT_SCHEDULER, Pod
 from scoring.outside.secrets import without_secrets
 from scoring.plugins.koordinator.profile import with_ready_profile
 from scoring.release import choose_version
@@ -16,9 +17,10 @@ from scoring.scheduler.state import Checkpoint, Plan, State
 from scoring.wording import counted, some_of
 
 TODAYS_VIEW = (
-    "Nothing is pending, so each running pod was scored against the cluster without it. "
+    "There is no pending pod to try, so each running pod was scored against the cluster without it. "
     "This is today's view, not the original decision."
 )
+_SELECTING_OWNERS = ("ReplicaSet", "StatefulSet", "ReplicationController")
 
 
 def opening_state(inputs: Inputs, options: Options, replay: Sequence[Pod] | None, server_version: str | None) -> State:
@@ -43,10 +45,11 @@ def opening_state(inputs: Inputs, options: Options, replay: Sequence[Pod] | None
     )
     for pod in pending:
         state.enqueue(pod)
-    if options.mode is None and mode == "pending" and all(pod.identity.terminating for pod in pending):
-        plan.mode = "review"
-    if plan.mode == "review":
+    may_review = options.mode is None and mode == "pending" and state.queue.next_active() is None
+    if mode == "review" or may_review:
         plan.review = sorted(pod.key for pod in state.cluster.pods.values() if _can_review(state, pod))
+    if may_review and (plan.review or all(pod.identity.terminating for pod in pending)):
+        plan.mode = "review"
     plan.notes = [*inputs.notes, *state.configuration.notes, *release_notes, *_notes_on_input(state)]
     return state
 
@@ -82,17 +85,21 @@ def _can_review(state: State, pod: PodInfo) -> bool:
 
 
 def _notes_on_input(state: State) -> Iterable[str]:
-    cluster, first_profile = state.cluster, next(iter(state.configuration.profiles))
+    cluster, profiles = state.cluster, state.configuration.profiles
+    example = DEFAULT_SCHEDULER if DEFAULT_SCHEDULER in profiles else next(iter(profiles))
     if state.plan.mode == "review" and state.plan.review:
         yield TODAYS_VIEW
     if not cluster.nodes.size and state.plan.mode in ("pending", "review"):
         yield "The input has no nodes. Add them: kubectl get nodes -o yaml"
-    if absent := [kind for kind in _relevant_kinds(state) if kind not in cluster.kinds]:
+    uncovered = [kind for kind in _relevant_kinds(state) if kind not in cluster.kinds]
+    if absent := [kind for kind in uncovered if not cluster.all(KINDS[kind])]:
         yield f"The input has no {_either(absent)}, so the cluster was taken to have none."
+    if partial := [kind for kind in uncovered if kind not in absent]:
+        yield f"The cluster was taken to have no {_either(partial)} besides those of the manifests."
     for name, pods in unclaimed_pods(state).items():
         yield (
             f"No profile is named {name}, so {_counted(pods)} got no cycle. "
-            f"To use the {first_profile} profile for them, add --map-scheduler {name}={first_profile}"
+            f"To use the {example} profile for them, add --map-scheduler {name}={example}"
         )
     if gated := [entry.pod for entry in state.queue.entries.values() if entry.place == "gated"]:
         yield f"Scheduling is blocked due to non-empty scheduling gates for {_counted(gated)}."
@@ -101,8 +108,14 @@ def _notes_on_input(state: State) -> Iterable[str]:
 def _relevant_kinds(state: State) -> list[str]:
     """The kinds that count as none when left out, if they could matter here."""
     pods = [*state.plan.replay, *state.cluster.all(Pod).values()]
-    owners = {owner.kind for pod in pods if (owner := pod.metadata.controller)}
-    kinds = ["Service", *sorted(owners & {"ReplicaSet", "StatefulSet", "ReplicationController"}), "PodDisruptionBudget"]
+    tried = [pod for pod in pods if not pod.spec.node_name] if state.plan.mode == "pending" else pods
+    owners = {(owner.kind, pod.metadata.namespace, owner.name) for pod in tried if (owner := pod.metadata.controller)}
+    missing = {
+        kind
+        for kind, namespace, name in owners
+        if kind in _SELECTING_OWNERS and f"{namespace}/{name}" not in state.cluster.all(KINDS[kind])
+    }
+    kinds = ["Service", *sorted(missing), "PodDisruptionBudget"]
     return [*kinds, "CSINode", "CSIDriver", "VolumeAttachment"] if any(pod.spec.volumes for pod in pods) else kinds
 
 

@@ -17,4 +17,4 @@ class Options(msgspec.Struct, omit_defaults=True):
     seed: int = 0
     without_plugins: tuple[str, ...] = ()
     scheduler_aliases: dict[str, str] = {}  # from a pod's schedulerName to the profile that stands in for it
-    mode: Mode | None = None  # None is `pending`, or `review` if nothing is pending
+    mode: Mode | None = None  # None is `pending`, or `review` if no pod would get a cycle

@@ -176,10 +176,13 @@ class Scheduler:
     def summary(self) -> dict[str, int | str]:
         """Pods are counted once each, by their last outcome."""
         pods = self.state.settled + Counter(self.state.waiting.values())
+        fitting, refused = pods["scheduled"], pods["unschedulable"] + pods["preempting"]
+        counts = {"scheduled": fitting, "unschedulable": refused}
+        if self.mode == "review":  # these pods are running, whatever would become of them today
+            counts = dict.fromkeys(counts, 0) | {"would_fit_today": fitting, "would_not_fit_today": refused}
         return {
             "cycles": self.number,
-            "scheduled": pods["scheduled"],
-            "unschedulable": pods["unschedulable"] + pods["preempting"],
+            **counts,
             "incomplete": pods["incomplete"],
             "errors": pods["error"],
             "preempted": pods["preempted"],

@@ -130,6 +130,8 @@ def _usable_claim(attempt: Attempt, volume: Volume) -> PersistentVolumeClaim | N
 
 def _binds_late(attempt: Attempt, claim: PersistentVolumeClaim) -> bool:
     """False only if there is no telling: any other unbound claim refuses the pod."""
+    if claims.is_unforeseeable(attempt, claim):
+        return False
     if claim.class_name and not claim.spec.volume_name:
         storage_class = claims.find(attempt, StorageClass, claim.class_name, refusal=_UNBOUND)
         if storage_class is None or storage_class.volume_binding_mode == "WaitForFirstConsumer":

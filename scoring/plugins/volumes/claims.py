@@ -4,10 +4,12 @@ from typing import TypeVar
 
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import RefusalError
+from scoring.objects.claims import NEW_CLAIM
 from scoring.objects.meta import Object
 from scoring.objects.pod import Pod
-from scoring.objects.storage import PersistentVolumeClaim
+from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from scoring.objects.volumes import Volume
+from scoring.plugins.volumes.matching import can_provision
 
 K = TypeVar("K", bound=Object)
 
@@ -44,3 +46,28 @@ def named_claims(attempt: Attempt) -> list[PersistentVolumeClaim]:
     """The pod's claims, other than those of its ephemeral volumes."""
     claims = (find_claim(attempt, volume) for volume in attempt.spec.volumes if volume.persistent_volume_claim)
     return [claim for claim in claims if claim]
+
+
+def is_unforeseeable(attempt: Attempt, claim: PersistentVolumeClaim) -> bool:
+    """Whether a new claim may be bound, before its pod is tried, to a volume that the input can't show."""
+    if NEW_CLAIM not in claim.metadata.annotations:
+        return False
+    cluster = attempt.cluster
+    if name := claim.spec.volume_name:
+        is_given = name in cluster.all(PersistentVolume)
+        return not (is_given or attempt.can_tell(PersistentVolume, f"PersistentVolume {name}"))
+    storage_class = cluster.all(StorageClass).get(claim.class_name)
+    if storage_class is None:
+        needed = f"StorageClass {claim.class_name}" if claim.class_name else "the default StorageClass"
+        if (claim.class_name or claim.takes_default_class) and not attempt.can_tell(StorageClass, needed):
+            return True
+    elif storage_class.volume_binding_mode != "Immediate":
+        return False
+    elif can_provision(attempt.nodes, storage_class).any():
+        attempt.lacks(
+            f"Claim {claim.key} is new and its class {storage_class.key} binds at once, so the provisioner chooses "
+            "where the volume is, which schedscope can't foresee. Create the claim and export the cluster again, "
+            "or use a class with volumeBindingMode: WaitForFirstConsumer."
+        )
+        return True
+    return not attempt.can_tell(PersistentVolume, f"a volume for claim {claim.key}")

@@ -55,6 +55,8 @@ def outside_of(table: NodeTable, key: str, values: tuple[str, ...]) -> Mask:
 
 
 def _volume_of(attempt: Attempt, claim: PersistentVolumeClaim) -> PersistentVolume | None:
+    if claims.is_unforeseeable(attempt, claim):
+        return None
     if name := claim.spec.volume_name:
         return claims.find(attempt, PersistentVolume, name, refusal=f'persistentvolume "{name}" not found')
     if not (name := claim.class_name):

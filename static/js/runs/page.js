@@ -17,7 +17,7 @@ import { overrideBadge, runAnswer, runUrl, statusBadge } from "./words.js";
 
 const EXPORT_COMMAND =
   "kubectl get nodes,namespaces,pods,services,replicasets,statefulsets,pvc,pv,storageclasses,csinodes,csidrivers," +
-  "priorityclasses,runtimeclasses,limitranges,pdb -A -o yaml > cluster.yaml";
+  "csistoragecapacities,volumeattachments,priorityclasses,runtimeclasses,limitranges,pdb -A -o yaml > cluster.yaml";
 const STREAMED_RUNS = 50;
 
 const COLUMNS = [

@@ -42,8 +42,11 @@ export function runAnswer(run) {
   if (run.status === "cancelled") return `This run was cancelled after ${count(run.cycles, "cycle")}.`;
   if (!run.cycles) return isActive(run) ? "Waiting for the first pod." : "There was no pod to schedule.";
   if (run.mode === "shadow") return `Beside the real scheduler: ${count(run.cycles, "decision")} scored.`;
-  if (run.mode === "review")
-    return `Nothing is pending, so this is today’s view of ${count(run.cycles, "running pod")}.`;
+  if (run.mode === "review") {
+    const passedOver = run.summary.gated || run.summary.other_schedulers;
+    const why = passedOver ? "There is no pending pod to try" : "Nothing is pending";
+    return `${why}, so this is today’s view of ${count(run.cycles, "running pod")}.`;
+  }
   if (run.mode === "continuous" && isActive(run)) return arrivals(run);
   if (isActive(run)) return `Scheduling: ${count(run.cycles, "cycle")} so far.`;
   return "scheduled" in run.summary

@@ -5,7 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from dashboard.cli import main
+from dashboard.cli import main, output
 from tests.support.objects import configuration, node, pod, running, write_list
 
 NODES = node("roomy", cpu="8", memory="8Gi"), node("tight", cpu="2", memory="2Gi")
@@ -67,6 +67,50 @@ def test_a_snapshot_with_nothing_pending_shows_todays_ranks(schedule):
     result = schedule([*NODES, running(WEB, "tight")])
     assert "its node ranks 2 of 2; the best is roomy" in result.stdout
     assert "today's view" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("waiting", "note"),
+    [
+        (pod("held", schedulingGates=[{"name": "a"}]), "scheduling gates"),
+        (pod("theirs", schedulerName="b"), "No profile"),
+    ],
+)
+def test_pods_that_get_no_cycle_leave_todays_view_on_and_still_fail_the_check(schedule, waiting, note):
+    result = schedule([*NODES, running(WEB, "tight"), waiting], "--fail-on-pending")
+    assert "its node ranks 2 of 2" in result.stdout
+    assert note in result.stderr
+    assert result.exit_code == 1
+
+
+def test_todays_view_calls_no_running_pod_unschedulable(schedule):
+    items = [*NODES, running(HUGE, "tight")]
+    assert "**default/huge** (running, in today's view): " in schedule(items, "-o", "markdown").stdout
+    summary = json.loads(schedule(items, "-o", "summary").stdout)
+    assert summary.items() >= {"unschedulable": 0, "would_fit_today": 0, "would_not_fit_today": 1}.items()
+    assert "1 running pod scored" in schedule(items).stderr
+
+
+def test_a_configuration_among_the_inputs_is_named_only_when_it_is_used(schedule, tmp_path):
+    bad, good = tmp_path / "bad.json", tmp_path / "good.json"
+    bad.write_text(json.dumps(configuration(parallelism=0)))
+    good.write_text(json.dumps(configuration()))
+    assert schedule([*NODES, WEB], bad).stderr.startswith(f"Error: {bad}: KubeSchedulerConfiguration: parallelism")
+    overridden = schedule([*NODES, WEB], bad, "--config", good)
+    assert (overridden.exit_code, "bad.json" in overridden.stderr) == (0, False)
+
+
+def test_a_replay_without_pods_is_refused(schedule, tmp_path):
+    result = schedule([*NODES, WEB], "--replay", write_list(tmp_path / "nodes.json", NODES))
+    assert result.exit_code == 2
+    assert "nodes.json: there are no Pods in it" in result.stderr
+
+
+def test_one_error_is_singular(capsys):
+    output.print_records(
+        [], style="table", summary=lambda: {"cycles": 1, "scheduled": 0, "unschedulable": 0, "errors": 1}
+    )
+    assert capsys.readouterr().err == "0 scheduled, 0 unschedulable, 1 error, in 1 cycle.\n"
 
 
 def test_a_bad_configuration_exits_2_naming_the_file_and_the_field(schedule, tmp_path):

@@ -4,7 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from dashboard.cli import main
-from tests.scoring.manifests.builders import claim_template, storage_class, workload
+from scoring import Scheduler
+from tests.scoring.manifests.builders import claim_template, workload
 from tests.scoring.readers.helpers import exported, keys, of_kind, read, refusal, write
 from tests.support.objects import node, owned_by, pod, resource, running, terminating
 
@@ -100,9 +101,41 @@ def test_a_manifest_changes_a_service_but_does_not_unbind_a_claim(order, tmp_pat
     assert of_kind(inputs, "Service")[0].spec.selector == {"app": "a"}
 
 
-def test_a_claim_that_waits_for_its_provisioner_is_noted(tmp_path):
-    manifest = workload("StatefulSet", "db", volumeClaimTemplates=[claim_template("data")])
-    assert read(tmp_path, [storage_class("eager", "Immediate"), manifest]).notes[1].endswith("default/data-db-0.")
+def test_beside_an_export_a_manifest_does_not_cover_its_kind(tmp_path):
+    classes = [resource("PriorityClass", "own", value=1), resource("RuntimeClass", "own", handler="a")]
+    pods = [pod("unknown", priorityClassName="gold"), pod("known", priorityClassName="own", runtimeClassName="own")]
+    records = Scheduler.start(read(tmp_path, [exported(node("n")), *classes, *pods])).cycles()
+    assert {cycle.pod: cycle.outcome for cycle, _ in records} == {
+        "default/unknown": "incomplete",
+        "default/known": "scheduled",
+    }
+
+
+def test_the_notes_do_not_call_absent_what_the_manifests_made(tmp_path):
+    items = [
+        exported(node("n")),
+        live_pod("a", "ReplicaSet", "a"),
+        workload("Deployment", "web"),
+        resource("Service", "web"),
+    ]
+    assert Scheduler.start(read(tmp_path, items)).notes[-2:] == [
+        "The input has no PodDisruptionBudgets, so the cluster was taken to have none.",
+        "The cluster was taken to have no Services besides those of the manifests.",
+    ]
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet", "DaemonSet", "ReplicationController"])
+def test_a_selector_must_match_its_template(kind, tmp_path):
+    manifest = workload(kind, "web")
+    manifest["spec"]["template"]["metadata"]["labels"] = {"app": "other"}
+    assert refusal(tmp_path, [manifest]).startswith(f"{kind} default/web: spec.selector: app=web doesn't match")
+
+
+def test_a_refused_template_is_named_by_its_field(tmp_path):
+    manifest = workload("CronJob", "nightly", {"initContainers": [{"resources": {"limits": {"gpu": 1}}}]})
+    assert "spec.jobTemplate.spec.template.spec.initContainers[0].resources.limits.gpu: " in refusal(
+        tmp_path, [manifest]
+    )
 
 
 def test_helm_test_hooks_are_skipped_and_other_hooks_are_not(tmp_path):
@@ -111,7 +144,7 @@ def test_helm_test_hooks_are_skipped_and_other_hooks_are_not(tmp_path):
         item["metadata"]["annotations"] = {"helm.sh/hook": hook}
     inputs = read(tmp_path, list(hooks.values()))
     assert keys(inputs) == ["default/c-00000"]
-    assert "Skipped 2 Helm test hooks." in inputs.notes
+    assert "Skipped 2 Helm hooks for tests, deletion or rollback." in inputs.notes
 
 
 def test_an_unknown_class_is_refused_only_if_the_input_has_that_kind(tmp_path):

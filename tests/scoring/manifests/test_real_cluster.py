@@ -45,6 +45,15 @@ def containers(*resources, **fields):
 SIDECAR = {"name": "proxy", "image": "proxy", "restartPolicy": "Always", "resources": {"limits": {"cpu": "300m"}}}
 PODS = [
     pod("bare"),
+    pod(
+        "nulls",
+        labels={"tier": None},
+        nodeSelector={"pool": None},
+        containers=containers({"requests": {"cpu": None}, "limits": {"cpu": "64"}}),
+        topologySpreadConstraints=[
+            SPREAD | {"labelSelector": {"matchLabels": {"tier": None}, "matchExpressions": None}}
+        ],
+    ),
     pod("limits", containers=containers({"limits": {"cpu": 0.0001, "memory": "1Gi"}, "requests": {"memory": "1Mi"}})),
     pod("ranged", "limited", containers=containers({}, {"limits": {"cpu": "2"}}), initContainers=[SIDECAR]),
     pod("pod-level", cpu="1", initContainers=[SIDECAR], resources={"limits": {"cpu": "4", "memory": "1Gi"}}),
@@ -63,6 +72,10 @@ PODS = [
     ),
 ]
 REFUSED = [
+    pod("no-domain", containers=containers({"limits": {"gpu": 1}})),
+    pod("capitals", containers=containers({"requests": {"CPU": "64"}})),
+    pod("above-own-limit", containers=containers({"requests": {"cpu": "100m"}, "limits": {"cpu": "50m"}})),
+    pod("no-terms", affinity={"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": []}}}),
     pod("no-such-priority", priorityClassName="absent"),
     pod("no-such-runtime", runtimeClassName="absent"),
     pod("conflict", runtimeClassName="sandbox", nodeSelector={"sandbox": "no"}),
@@ -137,7 +150,7 @@ def test_a_pod_is_defaulted_as_the_api_server_does_it(manifest, plane, tmp_path)
 def test_a_pod_is_refused_as_the_api_server_does_it(manifest, plane, tmp_path):
     with pytest.raises(ApiError):
         plane.create(manifest)
-    assert "the API server would refuse the pod" in refusal(tmp_path, [*CLUSTER, manifest])
+    assert "the API server would refuse the " in refusal(tmp_path, [*CLUSTER, manifest])
 
 
 def test_workloads_create_what_the_controllers_do(plane, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from scoring.errors import InputError
-from scoring.readers import read_configuration
+from scoring.readers import read_configuration, read_inputs
 from tests.scoring.readers.helpers import read, write
 from tests.support.objects import configuration, node
 
@@ -53,3 +53,16 @@ def test_a_script_that_writes_a_configuration_is_not_one(tmp_path):
     script = "#!/bin/sh\ncat <<END\nkind: KubeSchedulerConfiguration\nEND\n"
     with pytest.raises(InputError, match="there is no KubeSchedulerConfiguration in it"):
         read_configuration(write(tmp_path / "script.yaml", [config_map("setup", script)]))
+
+
+def test_a_second_schedulers_config_map_leaves_the_default_profile_as_it_is(tmp_path):
+    path = write(tmp_path / "chart.yaml", [config_map("a", yaml.safe_dump(SECOND | {"percentageOfNodesToScore": 40}))])
+    profiles = [{"schedulerName": "second", "percentageOfNodesToScore": 40}, {"schedulerName": "default-scheduler"}]
+    assert read_inputs([path]).configuration == configuration(profiles=profiles)
+    assert read_configuration(path)["profiles"] == SECOND["profiles"]
+
+
+def test_a_second_schedulers_extenders_are_not_the_default_schedulers(tmp_path):
+    inputs = read(tmp_path, [config_map("a", yaml.safe_dump(SECOND | {"extenders": [{"urlPrefix": "https://a"}]}))])
+    assert inputs.configuration is None
+    assert "give it with --config" in inputs.notes[0]

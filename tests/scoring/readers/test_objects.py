@@ -127,3 +127,8 @@ def test_a_damaged_object_is_read_or_refused_but_never_crashes(tmp_path_factory,
     path = write(tmp_path_factory.getbasetemp() / "damaged.json", json.dumps(item))
     with contextlib.suppress(InputError):
         assert all(found.metadata.name for found in read_inputs([path]).objects)
+
+
+def test_a_null_entry_survives_keys_that_yaml_reads_as_booleans(tmp_path):
+    [web] = read(tmp_path, HAND_WRITTEN.replace("nodeSelector:", "nodeSelector: {pool: }")).objects
+    assert web.spec.node_selector == {"pool": ""}

@@ -11,7 +11,7 @@ from scoring.cluster import nodes as nodes_module
 from scoring.cluster import selections
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
-from scoring.readers.documents import without_nulls
+from scoring.readers.nulls import without_nulls
 from tests.agreement.scenarios import FAMILIES
 from tests.scoring.engine import start, without_times
 from tests.support.objects import configuration, node, pod, resource, typed

@@ -1,0 +1,53 @@
+"""The API server's refusals that bear on scheduling: such a manifest would seem to fit, and never run."""
+
+from scoring.cluster.requests import BASIC
+from scoring.cluster.selectors import Selector
+from scoring.errors import InputError
+from scoring.manifests.workloads import PodTemplate, ReplicationControllerSpec, SelectingSpec, Workload
+from scoring.objects.pod import PodSpec
+from scoring.objects.quantity import thousandths
+from scoring.objects.resources import Resources
+
+_REQUIRED_TERMS = "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms"
+
+
+def check_workload(workload: Workload, template: PodTemplate) -> None:
+    spec, labels = workload.spec, template.metadata.labels
+    selector = Selector()
+    if isinstance(spec, ReplicationControllerSpec):
+        selector = Selector.equal_to(spec.selector)
+    elif isinstance(spec, SelectingSpec) and spec.selector:
+        selector = Selector.of(spec.selector)
+    if not selector.matches(labels):
+        raise _refusal("spec.selector", f"{selector} doesn't match spec.template.metadata.labels")
+    check_pod_spec(template.spec, f"{workload.template_path}.spec")
+
+
+def check_pod_spec(spec: PodSpec, path: str) -> None:
+    for field, containers in (("containers", spec.containers), ("initContainers", spec.init_containers)):
+        for index, container in enumerate(containers):
+            if problem := _resource_problem(container.resources):
+                raise _refusal(f"{path}.{field}[{index}].resources.{problem[0]}", problem[1])
+    if spec.resources and (problem := _resource_problem(spec.resources)):
+        raise _refusal(f"{path}.resources.{problem[0]}", problem[1])
+    required = spec.affinity.node_affinity.required
+    if required is not None and not required.node_selector_terms:
+        raise _refusal(f"{path}.{_REQUIRED_TERMS}", "there is no term")
+
+
+def _resource_problem(resources: Resources) -> tuple[str, str] | None:
+    """The field, and what is wrong with it."""
+    requests, limits = resources.requests, resources.limits
+    for field, amounts in (("requests", requests), ("limits", limits)):
+        for name in amounts:
+            if not (name in BASIC or "/" in name or name.startswith("hugepages-")):
+                known = "cpu, memory, ephemeral-storage, hugepages-SIZE or a name with a domain, like nvidia.com/gpu"
+                return f"{field}.{name}", f"this is not {known}"
+    for name, limit in limits.items():
+        if name in requests and thousandths(requests[name]) > thousandths(limit):
+            return f"requests.{name}", f"{requests[name]} is above the limit of {limit}"
+    return None
+
+
+def _refusal(path: str, problem: str) -> InputError:
+    return InputError(f"{path[:300]}: {problem[:300]}, so the API server would refuse the manifest")

@@ -1,0 +1,99 @@
+"""Whether a run left pods without a node, as a pass or a failure."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from scoring.cluster.cluster import Cluster
+from scoring.cluster.pods import PodInfo
+from scoring.inputs import Manifests
+from scoring.objects import quantity
+from scoring.objects.affinity import Toleration
+from scoring.plugins.node_ports import clashing_ports
+from scoring.scheduler.scheduler import Scheduler
+from scoring.wording import counted, some_of
+
+_ANY_NO_SCHEDULE = Toleration(operator="Exists", effect="NoSchedule")
+
+
+class PendingCheck:
+    """Make it before the first cycle, and read it after the last."""
+
+    def __init__(self, scheduler: Scheduler, manifests: Manifests) -> None:
+        self._scheduler = scheduler
+        self._manifests = manifests
+        self._turned_away = list(_turned_away(scheduler.cluster, manifests.pods))
+
+    def failures(self) -> Iterator[str]:
+        if unread := self._manifests.unread:
+            yield f"Can't tell whether the pods of {some_of(unread)} would get a node."
+        if self._turned_away:
+            names = some_of(self._turned_away)
+            yield f"{counted(len(self._turned_away), 'pod')} with a nodeName would not run there: {names}."
+        if self._manifests.beside_cluster:
+            yield from self._without_a_node()
+        elif pending := self._scheduler.left_pending():
+            yield f"{counted(pending, 'pod')} would not get a node."
+
+    def notes(self) -> Iterator[str]:
+        if self._manifests.beside_cluster:
+            pods = self._scheduler.cluster.pods
+            own = sum(key in pods and not pods[key].node for key in self._manifests.pods)
+            others = self._scheduler.left_pending() - own
+            besides = f", not the {counted(others, 'other Pending pod')} in the cluster" if others else ""
+            yield f"The check covers the manifests' {counted(len(self._manifests.pods), 'pod')}{besides}."
+
+    def _without_a_node(self) -> Iterator[str]:
+        pods, outcomes = self._scheduler.cluster.pods, self._scheduler.state.waiting
+        homeless = [key for key in self._manifests.pods if key not in pods or not pods[key].node]  # or preempted
+        if unknown := [key for key in homeless if outcomes.get(key) == "incomplete"]:
+            count = counted(len(unknown), "pod")
+            yield f"Can't tell whether {count} of the manifests would get a node: {some_of(unknown)}."
+        if refused := [key for key in homeless if outcomes.get(key) != "incomplete"]:
+            yield f"{counted(len(refused), 'pod')} of the manifests would not get a node: {some_of(refused)}."
+
+
+def _turned_away(cluster: Cluster, new_pods: Sequence[str]) -> Iterator[str]:
+    """A pod with a nodeName meets no scheduler. Its kubelet decides, after the pods that it already has."""
+    arriving: dict[str, dict[str, PodInfo]] = {}
+    for key in new_pods:
+        if (pod := cluster.pods[key]).node:
+            arriving.setdefault(pod.node, {})[key] = pod
+    for node, pods in arriving.items():
+        kubelet = _Kubelet(cluster, node)
+        for resident in cluster.residents(node):
+            if resident.key not in pods:
+                kubelet.admit(resident)
+        for key, pod in pods.items():
+            if objection := kubelet.objection(pod):
+                yield f"{key} ({node} {objection})"
+            else:
+                kubelet.admit(pod)
+
+
+class _Kubelet:
+    def __init__(self, cluster: Cluster, node: str) -> None:
+        self._table = cluster.nodes
+        self._index = cluster.nodes.index.get(node)
+        self._used: Counter[str] = Counter()
+        self._port_holders: list[PodInfo] = []
+
+    def admit(self, pod: PodInfo) -> None:
+        self._used.update(pod.shape.requests.real)
+        if pod.shape.host_ports:
+            self._port_holders.append(pod)
+
+    def objection(self, pod: PodInfo) -> str | None:
+        """Unlike a scheduler, it overlooks NoSchedule taints, cordons and the affinity between pods."""
+        if self._index is None:
+            return "is not in the input"
+        node, spec = self._table.nodes[self._index], pod.pod.spec
+        for name, wanted in pod.shape.requests.real.items():
+            if self._used[name] + wanted > quantity.amount(name, node.status.allocatable.get(name, 0)):
+                return f"has insufficient {name}"
+        if any(clashing_ports(pod.shape.host_ports, holder) for holder in self._port_holders):
+            return "has its host port in use"
+        if not self._table.matching(spec.node_selector, spec.affinity.node_affinity.required)[self._index]:
+            return "doesn't match its node selector or affinity"
+        if not self._table.tolerated((*spec.tolerations, _ANY_NO_SCHEDULE))[self._index]:
+            return "has a NoExecute taint that it doesn't tolerate"
+        return None
