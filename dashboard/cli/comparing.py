@@ -20,7 +20,8 @@ from scoring.whatif import comparison
 from scoring.whatif.comparison import Comparison
 from scoring.whatif.history import History
 from scoring.whatif.outcome import Outcome, run_job
-from scoring.whatif.report import Column, Prices, Report, build_report
+from scoring.whatif.prices import Prices
+from scoring.whatif.report import Column, Report, build_report
 
 _ARROWS = {"higher": "▲ ", "lower": "▼ ", None: ""}
 
@@ -38,7 +39,7 @@ afresh_option = click.option(
 metrics_option = click.option(
     "--metrics",
     metavar="FILE",
-    help="A kube-scheduler's saved /metrics, whose timings price the cost.  [default: with --run, the newest scraped]",
+    help="A kube-scheduler's saved /metrics, whose timings price the cost.  [default: with --run, a scraped one]",
 )
 output_option = click.option(
     "-o", "--output", "style", type=click.Choice(["table", "json"]), default="table", show_default=True
@@ -71,14 +72,14 @@ class Subject:
         history = stored.under(run.configurations[0]) if run.config else stored
         return dataclasses.replace(history, access=self.access(run))
 
-    def prices(self, metrics: str | None) -> Prices:
+    def prices(self, metrics: str | None) -> Prices | None:
         if metrics:
             return _prices_in_file(metrics)
         if self.run_id is None:
-            return {}
+            return None
         from dashboard.cli import stored_runs  # needs the database, which files don't
 
-        return stored_runs.prices()
+        return stored_runs.prices(self.run_id)
 
     def check(self, run: RunOptions) -> None:
         if self.run_id is None and self.cycle is not None:
@@ -93,7 +94,7 @@ def _prices_in_file(path: str) -> Prices:
     limit = exposition.LARGEST_BYTES
     text = "".join(stream.text().read() for stream in open_streams([path], max_bytes=limit))
     try:
-        return exposition.prices_in(text)
+        return Prices(exposition.prices_in(text), path)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -134,7 +135,7 @@ def _run(number: int) -> Outcome:
     return _work(number)
 
 
-def compare(history: History, planned: Comparison, access: Access, prices: Prices) -> Report:
+def compare(history: History, planned: Comparison, access: Access, prices: Prices | None) -> Report:
     """`access` must be unused, since each process needs connections of its own."""
     terminal.tell_notes(planned.notes)
     fresh, numbers = dataclasses.replace(history, access=access), range(planned.job_count)
@@ -142,7 +143,9 @@ def compare(history: History, planned: Comparison, access: Access, prices: Price
     with concurrent.futures.ProcessPoolExecutor(cores, initializer=_prepare, initargs=(fresh, planned)) as pool:
         to_come = iter(numbers)
         finished = (outcome for _, outcome in zip(to_come, pool.map(_run, numbers), strict=True))
-        return build_report(planned, terminal.with_progress(finished, lambda: operator.length_hint(to_come)), prices)
+        report = build_report(planned, terminal.with_progress(finished, lambda: operator.length_hint(to_come)), prices)
+    terminal.tell_notes(note for note in report.notes if note not in planned.notes)
+    return report
 
 
 def cell(column: Column, measure: str) -> str:
@@ -160,4 +163,6 @@ def print_table(rows: Sequence[Sequence[str]], text_columns: Container[int] = (0
 
 def print_legend(report: Report) -> None:
     seeds = f"Ranges are over {len(report.seeds)} seeds; " if len(report.seeds) > 1 else ""
-    click.echo(f"\n{seeds}▲ and ▼ mark a clear difference from the first variant. Cost is in {report.cost_unit}.")
+    click.echo(f"\n{seeds}▲ and ▼ mark a clear difference from the first variant.")
+    priced = f", priced by the timings of {report.priced_by}" if report.priced_by else ""
+    click.echo(terminal.printable(f"Cost is in {report.cost_unit}{priced}."))

@@ -5,21 +5,21 @@ from django.http import Http404
 from dashboard import startup
 from scoring import InputError, Scheduler
 from scoring.whatif.history import History
+from scoring.whatif.prices import Prices
 
 startup.prepare()
 
 from dashboard.history import rebuilding  # noqa: E402
 from dashboard.runs.models import Run, find_run  # noqa: E402
-from dashboard.scraping.models import scraped_prices  # noqa: E402
-from dashboard.whatifs import replays  # noqa: E402
+from dashboard.whatifs import pricing, replays  # noqa: E402
 
 
 def history_of(run_id: int, cycle: int | None) -> History:
     return replays.history_of(_find(run_id, cycle), cycle)
 
 
-def prices() -> dict[str, float]:
-    return scraped_prices()
+def prices(run_id: int) -> Prices | None:
+    return pricing.prices_for(run_id)
 
 
 def scheduler_of(run_id: int, cycle: int | None) -> Scheduler:

@@ -25,6 +25,10 @@ class Scheduler(models.Model):
         return self.name
 
     @property
+    def is_an_address(self) -> bool:
+        return self.name.lower().startswith(("http://", "https://"))
+
+    @property
     def readings(self) -> list[Reading]:
         """The last of each recent process, newest first."""
         return packing.unpack(bytes(self.packed_readings), list[Reading]) if self.packed_readings else []
@@ -43,11 +47,3 @@ class ScrapedRollup(BaseRollup):
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["scheduler", "resolution", "start"], name="one_scraped_rollup"),)
-
-
-def scraped_prices(scheduler_id: int | None = None) -> dict[str, float]:
-    """See `Reading.prices`. Without an id, those of the most recently scraped scheduler that has any."""
-    schedulers = Scheduler.objects.exclude(scraped_at=None).order_by("-scraped_at")
-    if scheduler_id is not None:
-        schedulers = schedulers.filter(pk=scheduler_id)
-    return next(filter(None, (scheduler.prices for scheduler in schedulers)), {})

@@ -10,8 +10,7 @@ import msgspec
 from dashboard import outside
 from dashboard.history import reading, rebuilding
 from dashboard.runs.models import Run
-from dashboard.scraping.models import scraped_prices
-from dashboard.whatifs import replays, steps
+from dashboard.whatifs import pricing, replays, steps
 from dashboard.whatifs.models import Recording, Step, WhatIf
 from dashboard.whatifs.questions import PodQuestion, RunQuestion
 from dashboard.whatifs.steps import Claim
@@ -67,7 +66,8 @@ def _run_job(claim: Claim, what_if: WhatIf) -> None:
 def _report(claim: Claim, what_if: WhatIf) -> None:
     planned, jobs = _comparison_of(what_if), Step.objects.filter(what_if=what_if, work=Step.Work.JOB)
     stored = (jobs.values_list("outcome", flat=True).get(number=number) for number in range(planned.job_count))
-    report = build_report(planned, (packing.unpack(bytes(data or b""), Outcome) for data in stored), scraped_prices())
+    outcomes = (packing.unpack(bytes(data or b""), Outcome) for data in stored)
+    report = build_report(planned, outcomes, pricing.prices_for(what_if.run_id))
     result = report.as_dict()
     if what_if.kind == WhatIf.Kind.TUNE:
         result |= msgspec.to_builtins(tuning.advise(planned, report))

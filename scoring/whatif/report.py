@@ -1,7 +1,6 @@
 """Variants side by side. A difference is called an effect only if it is clear of the noise between seeds."""
 
 import itertools
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -12,10 +11,8 @@ from scoring.whatif.comparison import Comparison
 from scoring.whatif.figures import HEADLINES, MEASURES, OF_THE_PODS_PLACED, Direction, Range
 from scoring.whatif.judge import KNOCK_ON
 from scoring.whatif.outcome import Outcome
+from scoring.whatif.prices import Prices
 from scoring.wording import counted
-
-Prices = Mapping[str, float]
-"""A real scheduler's seconds for one node, by `Point/Plugin`."""
 
 _MOVES_LISTED = 500
 _WORKLOADS_LISTED = 50
@@ -55,6 +52,7 @@ class Report(msgspec.Struct):
     seeds: list[int]
     moved_by_chance: int | None  # between the first variant's first two seeds
     cost_unit: Literal["node evaluations", "microseconds"]
+    priced_by: str | None  # the scheduler or file whose timings made them microseconds
     notes: list[str]
 
     @property
@@ -90,7 +88,14 @@ def build_report(comparison: Comparison, outcomes: Iterable[Outcome], prices: Pr
         columns.append(column)
     _keep_the_most_skewed(columns)
     by_chance = len(_moves(today[1], today[0])) if len(seeds) > 1 else None
-    return Report(columns, seeds, by_chance, "microseconds" if prices else "node evaluations", comparison.notes)
+    return Report(
+        columns,
+        seeds,
+        by_chance,
+        cost_unit="microseconds" if prices else "node evaluations",
+        priced_by=prices.source if prices else None,
+        notes=[*comparison.notes, *(prices.notes if prices else ())],
+    )
 
 
 def _column(name: str, own: Iterable[Outcome], today: Sequence[Outcome], prices: Prices | None) -> Column:
@@ -131,9 +136,7 @@ def _moves(outcome: Outcome, today: Outcome) -> list[Move]:
 
 
 def _cost(outcome: Outcome, prices: Prices | None) -> float:
-    """A plugin with no price of its own costs the median."""
-    usual = statistics.median(prices.values()) if prices else 1e-6
-    total = sum(count * (prices or {}).get(step, usual) * 1e6 for step, count in outcome.evaluations.items())
+    total = prices.microseconds(outcome.evaluations) if prices else sum(outcome.evaluations.values())
     return total / max(len(outcome.placements), 1)
 
 

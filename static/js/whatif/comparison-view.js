@@ -45,11 +45,11 @@ function rangeBar(variants, { ranges }, key) {
   return el("span.track", bar(high - low, { start: low, color: "var(--text-muted)" }));
 }
 
-export function legend({ variants, moved_by_chance, cost_unit }) {
-  const price = cost_unit === "microseconds" ? ", priced by the real scheduler’s timings" : "";
+export function legend({ variants, moved_by_chance, cost_unit, priced_by }) {
+  const price = priced_by ? `, priced by the timings of ${priced_by}` : "";
   return el(
     "p.panel-note",
-    `▲ and ▼ mark a range that lies further from that of ${variants[0].name} than either is wide. `,
+    `▲ and ▼ mark a difference from “${variants[0].name}” that is larger than the luck of ties. `,
     moved_by_chance > 0 && `Another seed alone moves ${count(moved_by_chance, "pod")}. `,
     `Cost is the work that kube-scheduler would do, in ${cost_unit}${price}.`,
   );

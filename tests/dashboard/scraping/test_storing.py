@@ -1,7 +1,7 @@
 import pytest
 
 from dashboard.scraping import exposition, storing
-from dashboard.scraping.models import Scheduler, ScrapedRollup, scraped_prices
+from dashboard.scraping.models import Scheduler, ScrapedRollup
 from tests.dashboard.builders import START
 from tests.dashboard.scraping.fake import FakeScheduler
 
@@ -86,9 +86,8 @@ def test_a_scrape_that_another_worker_overtook_is_dropped(scrapes):
 
 
 def test_prices_and_a_weeks_retention(scrapes):
-    assert scraped_prices() == {}
     scrapes.calm(FakeScheduler(START), 1)
-    assert scraped_prices()["Filter/Gpu"] == pytest.approx(2e-6)
+    assert Scheduler.objects.get().prices["Filter/Gpu"] == pytest.approx(2e-6)
     storing.forget_old(START + 6.9 * 86400)
     assert scrapes.get("/latency")["cycles"] == 40
     storing.forget_old(START + 7.6 * 86400)

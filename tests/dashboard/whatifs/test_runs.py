@@ -7,8 +7,10 @@ from dashboard.runs import lifecycle as runs
 from dashboard.runs import tasks as run_tasks
 from dashboard.scraping import exposition
 from dashboard.scraping.models import Scheduler as Scraped
+from dashboard.watch.models import Watch
 from dashboard.whatifs import lifecycle
 from dashboard.whatifs.models import WhatIf
+from dashboard.whatifs.pricing import prices_for
 from scoring import packing
 from tests.dashboard import builders
 from tests.dashboard.whatifs.support import CLUSTER, METRICS, PACKING, everything_stored
@@ -63,6 +65,25 @@ def test_tune_is_priced_by_a_scraped_scheduler(run, answer):
     priced = answer(f"/runs/{run.pk}/tune", seeds=1)["result"]
     assert (unpriced["cost_unit"], priced["cost_unit"]) == ("node evaluations", "microseconds")
     assert priced["variants"][0]["cost"] == pytest.approx(3 * unpriced["variants"][0]["cost"])
+    assert (unpriced["priced_by"], priced["priced_by"]) == (None, "real")
+    assert "timings of real, which may be another cluster’s" in priced["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("newest_first", "expected"),
+    [
+        (["staging", "https://a/metrics", "prod"], ("prod", False)),
+        (["staging", "https://a/metrics"], ("https://a/metrics", True)),
+        (["staging"], None),
+    ],
+)
+def test_a_watch_is_never_priced_through_another_context(run, newest_first, expected):
+    Watch.objects.create(run=run, stored_request={"target": {"context": "prod"}})
+    for age, name in enumerate(newest_first):
+        readings = packing.pack([exposition.read(METRICS)])
+        Scraped.objects.create(name=name, seconds=15, scraped_at=100 - age, packed_readings=readings)
+    prices = prices_for(run.pk)
+    assert (prices and (prices.source, prices.may_be_foreign)) == expected
 
 
 def test_an_extender_is_called_only_when_asked_and_allowed(run, answer, monkeypatch):

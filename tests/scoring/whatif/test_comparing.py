@@ -6,6 +6,7 @@ from scoring.whatif import comparison, configurations, edits, tuning
 from scoring.whatif.figures import MEASURES
 from scoring.whatif.history import History
 from scoring.whatif.outcome import run_job
+from scoring.whatif.prices import Prices
 from scoring.whatif.report import build_report
 from scoring.whatif.variant import Variant
 from tests.scoring.engine import start
@@ -77,7 +78,8 @@ def test_cost_counts_the_nodes_that_reach_each_plugin():
         evaluations["Score/ImageLocality"],
     ) == (5, 4, 4)
     # 5 + 3 × 4 filter evaluations and 4 × 4 score evaluations, at 2 µs each
-    assert compare(history, TODAY, prices={"Score/ImageLocality": 2e-6}).variants[0].values["cost"] == 66
+    prices = Prices({"Score/ImageLocality": 2e-6}, "metrics.txt")
+    assert compare(history, TODAY, prices=prices).variants[0].values["cost"] == 66
 
 
 def test_stranded_capacity_is_what_is_left_where_the_median_pod_no_longer_fits():
