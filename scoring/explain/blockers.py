@@ -10,8 +10,6 @@ from scoring.explain.results import Culprit, Reason, Stage
 from scoring.explain.scene import Scene
 from scoring.record.nodes import NodeResults
 
-_LISTED_PER_KIND_OF_MISS = 2
-
 
 def funnel(nodes: NodeResults, scene: Scene | None) -> list[Stage]:
     """As kube-scheduler saw it: only the nodes that it reached, each leaving at its first failure."""
@@ -52,11 +50,13 @@ def kinds_of_miss(scene: Scene) -> list[list[int]]:
 
 
 def nearest_misses(scene: Scene) -> Iterator[tuple[int, int]]:
-    """A few nodes of each kind, each with the number of others that it stands for."""
-    for group in kinds_of_miss(scene):
-        listed = group[:_LISTED_PER_KIND_OF_MISS]
-        yield from ((node, 0) for node in listed[:-1])
-        yield listed[-1], len(group) - len(listed)
+    """One or two nodes of each kind, each with the number of others that it stands for."""
+    for first, *others in kinds_of_miss(scene):
+        if others and scene.blockers(others[0]) != scene.blockers(first):
+            yield first, 0
+            yield others[0], len(others) - 1
+        else:
+            yield first, len(others)
 
 
 def _names(nodes: NodeResults, mask: Mask, scene: Scene | None) -> list[str]:

@@ -134,11 +134,16 @@ def _ways_to_preempt(scene: Scene) -> Iterator[Remedy]:
 
 
 def search_near(scene: Scene, nodes: Sequence[int]) -> Search:
-    """Aim at the nearest misses, and further afield only while nothing has been found."""
-    search = Search(scene)
-    for tried, node in enumerate(nodes[: words.SEVERAL]):
-        if tried >= words.FEW and search.best():
-            break
-        search.aim_at(node)
+    """Aim at the nearest misses, and at any node that one other plugin alone rejects.
+
+    The rest are tried only while nothing has been found.
+    """
+    search, aimed_at = Search(scene), set[tuple[str, ...]]()
+    for rank, node in enumerate(nodes):
+        plugins = tuple(scene.plugins_against(node))
+        is_another_way = len(plugins) == 1 and plugins not in aimed_at
+        if rank < words.FEW or is_another_way or (rank < words.SEVERAL and not search.best()):
+            search.aim_at(node)
+            aimed_at.add(plugins)
     search.try_preempting()
     return search

@@ -18,7 +18,9 @@ from scoring.explain.explainer import (
     Remedy,
     Wish,
 )
+from scoring.explain.new_node import adding_a_node
 from scoring.explain.results import Term
+from scoring.objects.node import HOSTNAME
 from scoring.objects.pod import Pod
 from scoring.objects.selectors import NodeRequirement, NodeSelector, NodeSelectorTerm
 from scoring.plugins.node_affinity import named_nodes
@@ -72,6 +74,8 @@ class NodeAffinity(Explainer):
         spec, pod = self.attempt.spec, self.pod.pod
         if self._is_daemon and self._targets is not None and self.table.names[node] not in self._targets:
             return
+        if labels := self._labels_of_no_node(node):
+            yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real, labels)
         if unmet := [rule for rule in self._selector_rules if not self._meeting(rule)[node]]:
             rule = unmet[0]
             others = {key: value for key, value in spec.node_selector.items() if key != rule.key}
@@ -152,6 +156,15 @@ class NodeAffinity(Explainer):
         }
         return min(unmet.items(), key=lambda item: len(item[1]) or np.inf, default=(NodeSelectorTerm(), []))
 
+    def _labels_of_no_node(self, node: int) -> dict[str, str]:
+        """What a copy of the node would need, if the pod asks for a sort of node that the cluster lacks."""
+        if self._targets is not None or self.table.matching(self.attempt.spec.node_selector, self._required).any():
+            return {}
+        unmet = [*(rule for rule in self._selector_rules if not self._meeting(rule)[node]), *self._unmet(node)[1]]
+        if any(rule.operator != "In" or rule.key in (HOSTNAME, "metadata.name") or self._meant(rule) for rule in unmet):
+            return {}
+        return {rule.key: rule.values[0] for rule in unmet}
+
     def _has(self, node: int, rule: NodeRequirement) -> str:
         if rule.key == "metadata.name":
             return f"this node is {self.table.names[node]}"
@@ -199,7 +212,7 @@ class NodeAffinity(Explainer):
             return None
         if values := self.table.column(rule.key).numbers:
             value = words.closest(rule.values[0], values)
-            return replace(rule, values=(value,)) if value else None
+            return replace(rule, values=(value,)) if value and not _are_siblings(rule.values[0], value) else None
         keys = {key for node in self.table.nodes for key, value in node.metadata.labels.items() if value in rule.values}
         key = words.closest(rule.key, sorted(keys)) or (min(keys) if len(keys) == 1 else None)
         return replace(rule, key=key) if key else None
@@ -227,3 +240,9 @@ class NodeAffinity(Explainer):
     def _requiring(self, required: NodeSelector | None) -> Pod:
         affinity = replace(self.attempt.spec.affinity.node_affinity, required=required)
         return edits.with_affinity(self.pod.pod, node_affinity=affinity)
+
+
+def _are_siblings(first: str, second: str) -> bool:
+    """arm64 is no slip for amd64, nor eu-west-1c for eu-west-1b, nor pool-c for pool-b."""
+    is_serial = any(map(str.isdigit, first)) or first[-2:-1] == "-"
+    return is_serial and len(first) == len(second) and sorted(first.lower()) != sorted(second.lower())

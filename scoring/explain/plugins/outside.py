@@ -41,7 +41,7 @@ class Counters(Explainer):
         readings, args = self.score_state, self.plugin.args
         for problem, nodes in readings.problems.items():
             if nodes[position]:
-                return Arithmetic(f"has no usable counters: {problem}")
+                return Arithmetic(f"has no usable counters: {problem}", formula=problem)
         socket, value = args.socket_of(self.table.nodes[node]), readings.values[position]
         samples, terms = readings.samples_of(socket), []
         for column, field in enumerate(FORMULAS[args.formula].fields):

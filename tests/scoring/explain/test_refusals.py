@@ -6,9 +6,21 @@ from scoring import InputError
 from scoring.objects.node import HOSTNAME, ZONE
 from tests.scoring.engine import profile
 from tests.scoring.explain.support import as_text, explained, steps
-from tests.support.objects import BIND_COMPLETED, REQUIRED, SELECTED_NODE, node, owned_by, pod, resource, running
+from tests.support.objects import (
+    BIND_COMPLETED,
+    REQUIRED,
+    SELECTED_NODE,
+    container,
+    node,
+    owned_by,
+    pod,
+    resource,
+    running,
+    terminating,
+)
 
 GPU_TAINT = {"key": "gpu", "value": "true", "effect": "NoSchedule"}
+ONE_GPU = {"nvidia.com/gpu": "1"}
 WEB = {"matchLabels": {"app": "web"}}
 
 
@@ -33,8 +45,7 @@ def test_tainted_nodes_do_not_bury_the_real_cause():
     assert [(miss.node, miss.alike) for miss in found.nearest] == [
         ("near", 0),
         ("far", 0),
-        ("gpu-0", 0),
-        ("gpu-1", 198),
+        ("gpu-0", 199),
     ]
     assert [(stage.plugin, stage.left) for stage in found.funnel] == [("TaintToleration", 2), ("NodeResourcesFit", 0)]
     assert found.fixes[0].text == "Request 250m less CPU (750m for container main): fits near."
@@ -51,6 +62,56 @@ def test_tainted_nodes_do_not_bury_the_real_cause():
 )
 def test_fragmented_full_and_too_large_are_told_apart(request_, diagnosis):
     assert diagnosis in explained(*filled("a", "6"), *filled("b", "6"), pod("new", cpu=request_)).sentence
+
+
+def wanting(name, **requests):
+    return pod(name, containers=[container(**requests)])
+
+
+def ordinary_nodes():
+    """Four kinds of miss for a pod of 2 CPUs and 2 GiB, if it also needs something that they lack."""
+    for name, cpu, memory in [("idle", "0", "0"), ("cpu", "7", "0"), ("memory", "0", "31Gi"), ("both", "7", "31Gi")]:
+        yield from (node(name), running(pod(f"on-{name}", cpu=cpu, memory=memory), name))
+
+
+def test_a_gpu_pod_without_its_toleration_is_told_of_the_taint():
+    gpu = node("gpu", taints=[GPU_TAINT], allocatable=ONE_GPU)
+    found = explained(*ordinary_nodes(), gpu, wanting("new", cpu="2", memory="2Gi", **ONE_GPU))
+    assert found.sentence == (
+        "No node fits. Only gpu can offer nvidia.com/gpu. "
+        "The pod doesn't tolerate the taint gpu=true:NoSchedule on gpu."
+    )
+    assert steps(found)[0] == ["tolerate the taint gpu=true:NoSchedule"]
+
+
+def test_a_one_step_fix_is_found_behind_many_nearer_misses():
+    spare = node("spare", cpu="16", taints=[GPU_TAINT])
+    full = [node("full", allocatable={"pods": "1"}), running(pod("on-full"), "full")]
+    found = explained(*ordinary_nodes(), *full, spare, wanting("new", cpu="8.5", memory="2Gi"))
+    assert ["tolerate the taint gpu=true:NoSchedule"] in steps(found)
+
+
+def test_nodes_without_a_gpu_are_not_called_full():
+    gpus = [node(name, allocatable=ONE_GPU) for name in "gh"]
+    busy = [running(wanting(f"on-{name}", **ONE_GPU), name) for name in "gh"]
+    found = explained(node("a"), *gpus, *busy, wanting("new", **ONE_GPU))
+    assert "The 2 nodes with nvidia.com/gpu are full" in found.sentence
+
+
+def test_only_the_terminating_pods_that_matter_are_waited_for():
+    leaving = [terminating(running(pod(name, cpu=cpu), "a")) for name, cpu in [("large", "7"), ("small", "1")]]
+    assert steps(explained(node("a"), *leaving, pod("new", cpu="2")))[0] == [
+        "wait for default/large to finish terminating"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("key", "present", "wanted"), [("kubernetes.io/arch", "amd64", "arm64"), (ZONE, "eu-west-1b", "eu-west-1c")]
+)
+def test_a_missing_sort_of_node_is_not_taken_for_a_typo(key, present, wanted):
+    found = explained(node("a", labels={key: present}), pod("new", nodeSelector={key: wanted}))
+    assert "meant" not in as_text(found)
+    assert steps(found)[0] == [f"add a node like a, but with {key}={wanted}"]
 
 
 def test_a_new_node_must_also_hold_the_daemon_pods():

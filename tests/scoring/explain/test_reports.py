@@ -47,7 +47,7 @@ CAUSES = {
     ("antiaffinity-symmetry", "chatty"): ([], ["pier-1: the preferred anti-affinity of default/shy"]),
     ("init-still-counted", "wiki-2"): (
         ["short by 2.4 CPU"],
-        ["default/wiki-0 holds 3.2 CPU, set by init container unpack (3.2)", "stays counted after it has finished"],
+        ["default/wiki-0 holds 3.2 CPU, set by init container unpack", "stays counted after it has finished"],
     ),
     ("init-still-counted", "sidecar-first"): (["larger than any node"], ["sidecar proxy (900m) + init container"]),
     ("init-still-counted", "with-overhead"): (["larger than any node"], ["overhead (300m)"]),

@@ -40,14 +40,15 @@ def setters(pod: Pod, resource: str, release: Release) -> list[Container]:
 
 
 def origin(pod: Pod, resource: str, release: Release) -> str:
-    """`init container migrate (3) + overhead (250m)`."""
+    """`init container migrate (3) + overhead (250m)`, or just `container main`."""
     if _is_pod_level(pod, resource, release):
         parts = ["the pod-level spec.resources"]
     else:
         parts = [_part(pod, container, resource, release) for container in setters(pod, resource, release)]
     if overhead := quantity.amount(resource, pod.spec.overhead.get(resource, 0)):
         parts.append(f"its RuntimeClass's overhead ({words.figure(resource, overhead)})")
-    return " + ".join(parts)
+    whole = words.figure(resource, total(pod, resource, release))
+    return parts[0].removesuffix(f" ({whole})") if len(parts) == 1 else " + ".join(parts)
 
 
 def surprise(pod: Pod, resource: str, release: Release) -> str:

@@ -15,6 +15,9 @@ from scoring.explain.plugins.resources import requests
 from scoring.objects.quantity import thousandths
 from scoring.plugins.resources.room import usage_in
 
+# With this, a node that has none of a resource is further off than one that has it behind a taint.
+_WHOLLY_ABSENT = 2.1
+
 
 class Shortage(Explainer):
     filter_state: dict[str, int]
@@ -34,11 +37,20 @@ class Shortage(Explainer):
         ]
         yield from findings or super().culprits(nodes)
 
+    def confinement(self) -> str:
+        for resource, request in self.filter_state.items():
+            allocatable = self.table.allocatable(resource).amounts
+            if (large := allocatable >= request).sum() * 2 <= len(large):
+                what = words.amount(resource, request) if allocatable[~large].any() else resource
+                return f"Only {self.named(large)} can offer {what}."
+        return ""
+
     def distance(self) -> Floats:
         distance = np.zeros(self.table.size)
         for resource, request in self.filter_state.items():
             lacking = (request - self._free[resource].astype(np.float64)) / request
-            too_small = self.table.allocatable(resource).amounts < request
+            absent = (1 - self.table.allocatable(resource).amounts / request).clip(min=0)
+            too_small = (absent > 0) + _WHOLLY_ABSENT * absent
             distance += (lacking > 0) * NEAR * (0.4 + 0.4 * lacking.clip(max=1) + too_small)
         return distance
 
@@ -53,11 +65,14 @@ class Shortage(Explainer):
         if slip := requests.corrected(pod, resource):
             yield Remedy(f"write {slip.changes[0]}", TWEAK / 2, slip.pod)
             return
-        leaving = [other for other in self._holders(resource, node) if other.identity.terminating]
-        if sum(_held(other, resource) for other in leaving) >= self._lacking(resource, node):
-            yield from edits.clearing(leaving)
+        holders, lacking = self._holders(resource, node), self._lacking(resource, node)
+        leaving = [other for other in holders if other.identity.terminating]
+        yield from edits.clearing(_smallest_clearance(leaving, resource, lacking))
         yield from self._lowering(resource, node)
-        yield from edits.clearing(self._smallest_clearance(resource, node))
+        movable = [
+            each for each in holders if not edits.is_tied_to_its_node(each) and each.priority <= self.pod.priority
+        ]
+        yield from edits.clearing(_smallest_clearance(movable, resource, lacking))
         if not self.attempt.narrowed:
             yield adding_a_node(self.cluster, self.table.nodes[node], self.filter_state)
 
@@ -96,7 +111,9 @@ class Shortage(Explainer):
         free = int(self._free[resource][node])
         asked, left = words.told_apart(resource, self.filter_state[resource], max(free, 0))
         room = f"{left if free else 'none'} of its {words.figure(resource, allocatable)} is free"
-        if free < 0:
+        if free == allocatable:
+            room = f"the whole node has {left}"
+        elif free < 0:
             room = f"its pods already request {words.figure(resource, -free)} more than it has"
         short = words.amount(resource, self._lacking(resource, node))
         return f"It is short by {short}: the pod requests {asked}, and {room}."
@@ -117,14 +134,17 @@ class Shortage(Explainer):
 
     def _diagnosis(self, resource: str) -> str:
         """Full, fragmented, or too small. Empty where other nodes do have the room, or only one node is in question."""
-        request, usable, name = self.filter_state[resource], self._usable, words.resource_name(resource)
-        largest, free = self.table.allocatable(resource).amounts[usable].max(), self._free[resource][usable]
-        scope = "" if usable.all() else " that it may use"
+        request, name = self.filter_state[resource], words.resource_name(resource)
+        allocatable = self.table.allocatable(resource).amounts
+        usable = self._usable & (allocatable > 0)
+        largest, free = allocatable[usable].max(), self._free[resource][usable]
+        scope = "" if self._usable.all() else " that it may use"
         if request > largest:
             return f"The pod is larger than any node{scope}: the largest has {words.amount(resource, largest)}. "
         if free.max() >= request or len(free) == 1:
             return ""
-        spare, nodes = int(free.clip(min=0).sum()), f"the {words.count(len(free), 'node')}{scope}"
+        having = "" if (usable == self._usable).all() else f" with {name}"
+        spare, nodes = int(free.clip(min=0).sum()), f"the {words.count(len(free), 'node')}{having}{scope}"
         if spare >= request:
             return (
                 f"Free {name} is fragmented: {nodes} have {words.figure(resource, spare)} between them, "
@@ -147,7 +167,8 @@ class Shortage(Explainer):
         holders, name = self._holders(resource, node), self.table.names[node]
         if holders:
             shares = [f"{other.key} ({words.figure(resource, _held(other, resource))})" for other in holders]
-            yield f"On {name} it is held by {words.some(shares)}. Requests count, whatever the pods really use."
+            held = f"{words.resource_name(resource)} is held by {words.some(shares)}"
+            yield f"On {name}, {held}. Requests count, whatever the pods really use."
         surprises = ((other, requests.surprise(other.pod, resource, self.cluster.release)) for other in holders)
         for other, why in [(other, why) for other, why in surprises if why][: words.FEW]:
             yield f"{other.key} holds {words.amount(resource, _held(other, resource))}, {why}."
@@ -179,19 +200,15 @@ class Shortage(Explainer):
             cost = TWEAK + CHANGE * cut / request
             yield Remedy(f"{text} ({words.listed(result.changes)})", cost, result.pod, gist=f"less {resource}")
 
-    def _smallest_clearance(self, resource: str, node: int) -> list[PodInfo]:
-        """Few and small pods whose going would make room, sparing those of higher priority."""
-        movable = [
-            other
-            for other in self._holders(resource, node)
-            if not edits.is_tied_to_its_node(other) and other.priority <= self.pod.priority
-        ]
-        lacking, chosen = self._lacking(resource, node), []
-        while lacking > 0 and movable:
-            enough = [other for other in movable if _held(other, resource) >= lacking]
-            chosen.append(movable.pop(max(len(enough) - 1, 0)))
-            lacking -= _held(chosen[-1], resource)
-        return chosen if lacking <= 0 else []
+
+def _smallest_clearance(largest_first: list[PodInfo], resource: str, lacking: int) -> list[PodInfo]:
+    """Few and small pods whose going would make room. Empty if all of them would not."""
+    left, chosen = list(largest_first), []
+    while lacking > 0 and left:
+        enough = [other for other in left if _held(other, resource) >= lacking]
+        chosen.append(left.pop(max(len(enough) - 1, 0)))
+        lacking -= _held(chosen[-1], resource)
+    return chosen if lacking <= 0 else []
 
 
 def _held(pod: PodInfo, resource: str) -> int:
