@@ -79,7 +79,7 @@ class HardwareCounters(Plugin[None, Readings]):
         values = self._values(means)
         unmapped = ~attempt.nodes.cached(self._sockets).mapped[nodes]
         checks = {
-            f"no uuid is given in the plugin's nodes or the label {self.args.uuid_label}": unmapped,
+            f"there is no label {self.args.uuid_label}, and no entry in the plugin's nodes": unmapped,
             f"InfluxDB could not be read ({stored.error})" if stored.error else "InfluxDB was not asked": ~known,
             f"the series is empty or stale, with no samples in the last {self.args.window}": counts == 0,
             **{f"the samples have no {field}": np.isnan(means[:, column]) for column, field in enumerate(fields)},
@@ -90,12 +90,13 @@ class HardwareCounters(Plugin[None, Readings]):
         for problem, failing in checks.items():
             if count := int(np.count_nonzero(failing & usable)):
                 problems[problem], usable = failing & usable, usable & ~failing
-                attempt.note(f"{self.name} gave {counted(count, 'node')} 0: {problem}.")
+                attempt.note(f"{self.name} scored 0 on {counted(count, 'node')}: {problem}.")
         return Readings(counts, means, np.where(usable, values, 0), problems, stored)
 
     def score(self, attempt: Attempt, state: Readings, nodes: Indices) -> Ints:
         """100 × value / the highest, to the nearest whole number."""
-        return (state.values / (state.values.max() or 1) * MAX_SCORE + 0.5).astype(np.int64)
+        scores: Ints = (state.values / (state.values.max() or 1) * MAX_SCORE + 0.5).astype(np.int64)
+        return scores
 
     def _values(self, means: Floats) -> Floats:
         with np.errstate(all="ignore"):

@@ -70,11 +70,11 @@ def test_bad_series_score_0_and_say_why(influx):
     names = ("stale", "empty", "idle", "partial", "gaps", "short")
     cycle = next_cycle(start(influx, [node("unknown"), *(on(name, name) for name in names)], window="20s"))
     assert column(cycle, NAME) == dict.fromkeys(("unknown", *names), 0) | {"gaps": 50, "short": 100}
-    assert [note.removeprefix(f"{NAME} gave ") for note in cycle["notes"]] == [
-        "1 node 0: no uuid is given in the plugin's nodes or the label hardware-counters/uuid.",
-        "2 nodes 0: the series is empty or stale, with no samples in the last 20s.",
-        "1 node 0: the samples have no mem_write.",
-        "1 node 0: ipc/(mem_read+mem_write) divides by zero.",
+    assert [note.removeprefix(f"{NAME} scored 0 on ") for note in cycle["notes"]] == [
+        "1 node: there is no label hardware-counters/uuid, and no entry in the plugin's nodes.",
+        "2 nodes: the series is empty or stale, with no samples in the last 20s.",
+        "1 node: the samples have no mem_write.",
+        "1 node: ipc/(mem_read+mem_write) divides by zero.",
     ]
 
 
@@ -132,4 +132,4 @@ def test_the_working_comes_from_the_record_which_holds_no_password(influx):
 
 def test_a_what_if_asks_nothing(influx):
     cycle = next_cycle(start(influx, TWO_SOCKETS, access=NO_CALLS))
-    assert cycle["notes"] == [f"{NAME} gave 2 nodes 0: InfluxDB was not asked."]
+    assert cycle["notes"] == [f"{NAME} scored 0 on 2 nodes: InfluxDB was not asked."]
