@@ -30,6 +30,7 @@ def command(*, subject: comparing.Subject, pod: str, run: RunOptions, limit: int
         terminal.tell_notes([capacity.leave_out_the_pending(scheduler)])
     terminal.tell_notes(calls.left_out(scheduler))
     answer = capacity.count_copies(scheduler, model, limit)
+    terminal.tell_notes(answer.notes)
     if style == "json":
         click.echo(msgspec.json.encode(answer.as_dict()))
         return

@@ -69,7 +69,7 @@ def _write(history: History, variants: list[Variant], folder: Path) -> None:
 def _print(report: Report, advice: tuning.Advice) -> None:
     click.secho(advice.reason, bold=True)
     if advice.idle_plugins:
-        click.echo(f"These never changed a decision: {', '.join(advice.idle_plugins)}.")
+        click.echo(f"These plugins’ scores never changed a decision: {', '.join(advice.idle_plugins)}.")
     click.echo()
     rows = [["VARIANT", *_COLUMNS.values(), "WORSE THAN TODAY ON"]]
     for column in report.variants:

@@ -87,7 +87,8 @@ def _count(claim: Claim, what_if: WhatIf) -> None:
         for item in companions:
             scheduler.put(item)
         model, notes = newcomer.pod, notes + newcomer.notes
-    _finish(claim, capacity.count_copies(scheduler, model, question.limit, claim.check).as_dict() | {"notes": notes})
+    answer = capacity.count_copies(scheduler, model, question.limit, claim.check)
+    _finish(claim, answer.as_dict() | {"notes": [*notes, *answer.notes]})
 
 
 def _finish(claim: Claim, result: dict[str, Any]) -> None:

@@ -50,7 +50,7 @@ class Attempt:
         self.chance = _mix(_mix(seed) + number)  # the cycle's only source of randomness
         self.nominees = nominees  # pending pods that have been promised a node, and that this pod can't push aside
         self.missing: list[str] = []
-        self.notes: list[str] = []
+        self.notes: dict[str, str | None] = {}  # each with the plugin that made it
         self.outside = dict(outside) if outside else {}  # see `ask`
         self.bare_nodes = False  # an extender sent the nodes back, so they are scored as if they had no pods or images
         self.timings = Timings(0, {}, {})
@@ -68,8 +68,7 @@ class Attempt:
             self.missing.append(what)
 
     def note(self, caveat: str) -> None:
-        if caveat not in self.notes:
-            self.notes.append(caveat)
+        self.notes.setdefault(caveat, self.running)
 
     def ask(self, key: str, call: Callable[[], T], kind: type[T]) -> T | None:
         """What another system says. It is called once and stored with the cycle, from which a re-run gets it.

@@ -67,7 +67,7 @@ def run_cycle(attempt: Attempt, *, number: int, settings: Settings, start: int) 
         cycle.outcome, cycle.missing = "incomplete", attempt.missing
         cycle.node = cycle.message = cycle.preemption = None
         cycle.rejected_by = []
-    cycle.outside, cycle.notes = attempt.outside, attempt.notes
+    cycle.outside, cycle.notes = attempt.outside, [*attempt.notes]
     attempt.timings.total = time.perf_counter_ns() - began
     return result
 

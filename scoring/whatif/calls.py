@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from scoring.framework.attempt import Attempt
 from scoring.framework.profile import Profile
 from scoring.scheduler.scheduler import Scheduler
 from scoring.wording import some_of
@@ -11,6 +12,10 @@ def callers(profiles: Iterable[Profile]) -> list[str]:
     """The extenders and plugins that call another system."""
     plugins = (plugin for profile in profiles for plugin in profile.by_name.values())
     return list(dict.fromkeys(plugin.name for plugin in plugins if any(plugin.endpoints())))
+
+
+def is_left_out(attempt: Attempt, plugin: str) -> bool:
+    return not attempt.access.calls and any(attempt.profile.by_name[plugin].endpoints())
 
 
 def left_out(scheduler: Scheduler) -> list[str]:

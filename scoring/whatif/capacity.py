@@ -9,7 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from scoring.errors import InputError
+from scoring.extenders.extender import Extender
+from scoring.framework.profile import Profile
 from scoring.objects.pod import Pod
+from scoring.plugins.custom.base import ArrayPlugin
 from scoring.record.cycle import Record
 from scoring.scheduler.scheduler import Scheduler
 from scoring.whatif import copies
@@ -31,6 +34,7 @@ class Capacity(msgspec.Struct):
     never_fits: list[Limit]  # on the other nodes
     by_node: dict[str, int]
     message: str  # why counting stopped
+    notes: list[str] = []  # of the cycle that stopped it
 
     @property
     def sentence(self) -> str:
@@ -80,24 +84,25 @@ def count_copies(
         if isinstance(item, Pod):
             *_, record = (each for each in scheduler.cycles() if each.cycle.pod == item.key)
             if record.cycle.node is None:
-                return _stopped_by(record, model, by_node)
+                return _stopped_by(record, scheduler.profiles[record.cycle.profile], model, by_node)
             by_node[record.cycle.node] += 1
             on_cycle()
     return Capacity(model.key, limit, False, [], [], dict(by_node.most_common()), "Counting stopped there.")
 
 
-def _stopped_by(record: Record, model: Pod, by_node: Counter[str]) -> Capacity:
+def _stopped_by(record: Record, profile: Profile, model: Pod, by_node: Counter[str]) -> Capacity:
     cycle, nodes = record
     took_one = np.array([name in by_node for name in nodes.roster], np.bool_)
     runs_out: Counter[str] = Counter()
     never_fits: Counter[str] = Counter()
     for failure in nodes.failures():
-        could_fit = failure.nodes & took_one if failure.unresolvable else failure.nodes
+        # A user's plugin or an extender doesn't say whether a node is full or unsuited.
+        is_opaque = isinstance(profile.by_name.get(failure.plugin), ArrayPlugin | Extender)
+        could_fit = failure.nodes & took_one if failure.unresolvable or is_opaque else failure.nodes
         runs_out[failure.reason] += int(could_fit.sum())
         never_fits[failure.reason] += int((failure.nodes & ~could_fit).sum())
     limits = ([Limit(*item) for item in (+counts).most_common()] for counts in (runs_out, never_fits))
     message = " ".join(cycle.missing) or (cycle.message or "").partition(". ")[0].rstrip(".") + "."
     is_exact = cycle.outcome == "unschedulable"
-    return Capacity(
-        model.key, by_node.total(), is_exact, next(limits), next(limits), dict(by_node.most_common()), message
-    )
+    placed = dict(by_node.most_common())
+    return Capacity(model.key, by_node.total(), is_exact, next(limits), next(limits), placed, message, cycle.notes)

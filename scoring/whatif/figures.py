@@ -38,6 +38,11 @@ class Measure(NamedTuple):
             return None
         return "higher" if low > todays_high else "lower"
 
+    def trails(self, span: Range, todays: Range) -> bool:
+        """Whether its best seed is worse than today's worst."""
+        gaps = {"higher": todays[0] - span[1], "lower": span[0] - todays[1], None: 0}
+        return gaps[self.better] > self.negligible
+
     def _show(self, value: float) -> str:
         if self.unit in ("cpu", "memory"):
             return quantity.readable(self.unit, int(value))

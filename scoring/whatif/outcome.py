@@ -19,13 +19,15 @@ from scoring.whatif.variant import Variant
 
 
 class Outcome(msgspec.Struct):
-    measures: dict[str, float]  # see `report.MEASURES`
+    measures: dict[str, float]  # see `figures.MEASURES`
     placements: dict[str, str | None]  # where each pod that got a cycle ended up
     origins: dict[str, str]  # where those of them that were running at the start had been
     causes: dict[str, str]
     evaluations: dict[str, int]
     zone_skews: dict[str, int]
     open_nodes: set[str]  # those that take pods at the end, if the comparison changes the cluster
+    caveats: dict[str, str]  # see `Judge` for these two
+    first_failure: str
 
 
 class _JudgedScheduler(Scheduler):
@@ -63,7 +65,10 @@ def run_job(
     origins = {key: node for key, node in history.running.items() if key in placements}
     nodes = cluster.nodes.nodes if comparison.changes_the_cluster else ()
     open_nodes = {node.key for node in nodes if not node.spec.unschedulable}
-    return Outcome(figures, placements, origins, judge.causes, dict(judge.evaluations), skews, open_nodes)
+    evaluations = dict(judge.evaluations)
+    return Outcome(
+        figures, placements, origins, judge.causes, evaluations, skews, open_nodes, judge.caveats, judge.first_failure
+    )
 
 
 def _figures(scheduler: Scheduler, skews: Collection[int]) -> dict[str, float]:

@@ -40,6 +40,8 @@ class Column(msgspec.Struct):
     causes: dict[str, int]  # of all the moves
     zone_skews: dict[str, Range]  # of the workloads that are most skewed in any variant
     evaluations: dict[str, int]
+    caveats: dict[str, str] = {}  # by plugin that lacked data, on any seed
+    first_failure: str = ""  # why a pod got no verdict
     effects: dict[str, Direction] = {}  # against the first variant, where the ranges are well apart
     verdict: str = ""  # the same in a sentence
 
@@ -94,7 +96,7 @@ def build_report(comparison: Comparison, outcomes: Iterable[Outcome], prices: Pr
         by_chance,
         cost_unit="microseconds" if prices else "node evaluations",
         priced_by=prices.source if prices else None,
-        notes=[*comparison.notes, *(prices.notes if prices else ())],
+        notes=[*comparison.notes, *_caveats(columns), *(prices.notes if prices else ())],
     )
 
 
@@ -109,6 +111,8 @@ def _column(name: str, own: Iterable[Outcome], today: Sequence[Outcome], prices:
             values[measure].append(round(figures[measure], 3))
         for workload, skew in outcome.zone_skews.items():
             skews[workload].append(skew)
+        column.caveats = outcome.caveats | column.caveats
+        column.first_failure = column.first_failure or outcome.first_failure
         if before is today[0]:
             column.moves = sorted(moves, key=lambda move: move.cause == KNOCK_ON)[:_MOVES_LISTED]
             column.causes = dict(Counter(move.cause for move in moves).most_common())
@@ -162,6 +166,15 @@ def _verdict(column: Column, today: Column) -> str:
         return moves if column.ranges["moved"][1] else "moves no pod."
     others = len(names) - len(chosen)
     return " and ".join(told) + (f", and changes {counted(others, 'other figure')}." if others else ".")
+
+
+def _caveats(columns: Sequence[Column]) -> list[str]:
+    """One for each plugin, and one for the pods with no verdict, from the first variant that has any."""
+    by_plugin: dict[str, str] = {}
+    for column in columns:
+        by_plugin |= {plugin: note for plugin, note in column.caveats.items() if plugin not in by_plugin}
+    failures = [f"{column.name}: {column.first_failure}" for column in columns if column.first_failure]
+    return [*by_plugin.values(), *failures[:1]]
 
 
 def _keep_the_most_skewed(columns: Sequence[Column]) -> None:

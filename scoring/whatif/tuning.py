@@ -36,7 +36,6 @@ def ready_made_variants(history: History) -> list[Variant]:
     profiles = scheduler.profiles.values()
     variants = [today, *_samplings(profiles, scheduler.cluster.nodes.size)]
 
-    # One that isn't called would seem idle, whatever it does for the real scheduler.
     untried = (*_SAME_FOR_EVERY_NODE, *(() if history.access.calls else calls.callers(profiles)))
     scorers = dict.fromkeys(name for profile in profiles for name in profile.weights)
     variants += (Variant(weights={name: 0}) for name in scorers if name not in untried)
@@ -63,18 +62,28 @@ def advise(comparison: Comparison, report: Report) -> Advice:
     worse = {column.name: _clearly_worse(column) for column in others}
     if not any(step.startswith("Score/") for step in today.evaluations):
         return Advice(None, "No pod had a choice of nodes, so there is nothing to tune by.", [], worse)
+    # A plugin that lacked its data would seem idle, whatever it does for the real scheduler.
     pairs = zip(comparison.variants, report.variants, strict=True)
-    idle = [name for variant, column in pairs if not column.ranges["moved"][1] for name in variant.weights]
+    tried = [(variant, column) for variant, column in pairs if not variant.weights.keys() & today.caveats]
+    idle = [name for variant, column in tried if not column.ranges["moved"][1] for name in variant.weights]
 
     ceiling = today.ranges["cost"][0] * (1 - _SMALLEST_SAVING)
-    contenders = [column for column in others if not worse[column.name] and column.ranges["cost"][1] < ceiling]
+    cheaper = [(variant, column) for variant, column in tried if column.ranges["cost"][1] < ceiling]
+    contenders = [(variant, column) for variant, column in cheaper if not _trails(column, today)]
     if not contenders:
         reason = "No variant is both clearly cheaper than today’s and as good, so keep what you have."
         return Advice(None, reason, idle, worse)
-    best = min(contenders, key=lambda column: sum(column.ranges["cost"]))
+    variant, best = min(contenders, key=lambda pair: sum(pair[1].ranges["cost"]))
     saving = 1 - sum(best.ranges["cost"]) / sum(today.ranges["cost"])
     reason = f"“{best.name}” costs {saving:.0%} less, and placed these pods as well as today’s configuration does."
+    if variant.weights:
+        reason += " It drops only that plugin’s score, and every filter stays."
     return Advice(best.name, reason, idle, worse)
+
+
+def _trails(column: Column, today: Column) -> bool:
+    """Stricter than `_clearly_worse`: what is worse on every seed can't be called as good, however much seeds vary."""
+    return any(measure.trails(column.ranges[name], today.ranges[name]) for name, measure in MEASURES.items())
 
 
 def _clearly_worse(column: Column) -> list[str]:

@@ -38,7 +38,7 @@ export function tuneView(whatIf) {
 function idlePanel({ idle_plugins }) {
   const names = idle_plugins.map((name) => el("span", pluginLabel(name)));
   return panel(
-    { id: "idle", title: "Plugins that never changed a decision" },
+    { id: "idle", title: "Plugins that never changed a decision", note: "by their scores" },
     names.length ? [names, el("p.muted.small", ONLY_THESE_PODS)] : el("p.muted", "None was found to be idle."),
   );
 }

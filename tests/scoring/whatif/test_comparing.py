@@ -188,6 +188,15 @@ def test_tuning_finds_that_sampling_is_free_among_identical_empty_nodes():
     assert {"ImageLocality", "TaintToleration", "InterPodAffinity"} <= set(advice.idle_plugins)
 
 
+def test_tuning_does_not_recommend_what_is_worse_on_every_seed_however_noisy():
+    history = history_of(*NODES, *PENDING)
+    planned = comparison.plan(history, [TODAY, Variant(weights={"ImageLocality": 0})], 2)
+    report = report_on(history, planned)
+    assert tuning.advise(planned, report).recommended == "without ImageLocality"
+    report.variants[1].ranges["quality"] = (90, 99)  # today's is 100, so the gap is smaller than the range
+    assert tuning.advise(planned, report).recommended is None
+
+
 def test_tuning_says_so_when_nothing_is_better():
     advice = advice_on(history_of(NODES[0], web(0)))
     assert (advice.recommended, advice.idle_plugins) == (None, [])

@@ -4,26 +4,11 @@ import numpy as np
 import pytest
 
 import scoring
-from scoring.plugins import registry
 from scoring.record import block
-from tests.scoring.engine import column, first, profile, run, start
+from tests.scoring.engine import column, first, run, start
 from tests.support.objects import node, pod, running
 
 NODES = [node("a"), node("b")]
-
-
-@pytest.fixture
-def enable(monkeypatch):
-    """Registers a plugin named Own with these methods, and returns a configuration that enables it."""
-    monkeypatch.setattr(registry, "PLUGINS", dict(registry.PLUGINS))
-
-    def register(base, args=None, **methods):
-        scoring.register(type("Own", (base,), methods))
-        return profile(
-            plugins={"multiPoint": {"enabled": [{"name": "Own"}]}}, pluginConfig=[{"name": "Own", "args": args or {}}]
-        )
-
-    return register
 
 
 @pytest.mark.parametrize(
