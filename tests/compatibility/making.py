@@ -71,6 +71,7 @@ def _watched():
     watches.Watch.objects.create(run=watch.run, stored_request={"target": {"context": "example"}})
     event = {"pod": "default/web-25", "name": "web-25.1", "reason": "Scheduled", "reporter": "default-scheduler"}
     watches.PodEvent.objects.create(run=watch.run, **event, at=time.time(), message="", count=1)
+    watches.Waits.objects.create(run=watch.run, resolution=10, start=0, counts={"45": 2, "1.2e+03": 1}, longest=1.2)
     holds.pin_cycle(watch.cycle(4))
     prune_up_to(watch.run, 20)
     watch.lease.end(Run.Status.CANCELLED)

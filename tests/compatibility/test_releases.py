@@ -43,6 +43,7 @@ def assert_whole(server, release, copies):
         ]
         if run["source"] == "watch":
             assert server.api(f"/api/runs/{run['id']}/watch")
+            assert server.api(f"/api/runs/{run['id']}/waits?period=hour")["overall"]["count"] == 3
             assert len(server.api(f"/api/runs/{run['id']}/events?pod=default/web-25")["items"]) == 1
             assert [each["number"] for each in server.api(f"/api/pins?run={run['id']}")["items"]] == [4]
 

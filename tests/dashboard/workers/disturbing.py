@@ -1,26 +1,68 @@
-"""A run that is long enough to be disturbed, and what it must come to all the same."""
+"""A run that waits to be disturbed, and what it must come to all the same."""
 
-import functools
 import json
 import subprocess
+import threading
+import time
 
 import scoring
-from tests.dashboard.builders import cluster
-from tests.support.objects import inputs
+from dashboard.runs.writer import BATCH_SECONDS
+from tests.support.extender import ExtenderServer, names_in, passing
+from tests.support.objects import configuration, container, inputs, node, pod
 from tests.support.processes import wait_for
 
-PODS = 8000
+PODS = 2000
+_TICKET = {"example.com/ticket": "1"}
+_DAWDLER, _HELD = PODS // 4, PODS // 2
 
 
-@functools.cache
-def long_run():
-    return cluster(nodes=150, pods=PODS)
+class Gate(ExtenderServer):
+    """An extender that passes every node, and holds a run halfway until it is opened.
+
+    So a fault falls in mid-run on any machine, with some cycles stored and some still in the worker's memory.
+    """
+
+    def __init__(self):
+        super().__init__(filter=self._filter)
+        self.reached, self.opened = threading.Event(), threading.Event()
+        self.settings = {"SCHEDSCOPE_ALLOWED_URLS": self.url}
+        section = self.section(httpTimeout="300s", managedResources=[{"name": name} for name in _TICKET])
+        self._configuration = configuration(extenders=[section])
+
+    def __enter__(self):
+        super().__enter__()
+        self.opened.set()
+        given = inputs(*_cluster(), configuration=self._configuration)
+        scheduler = scoring.Scheduler.start(given, access=scoring.Access([self.url]))
+        self.undisturbed = [(cycle.number, cycle.pod, cycle.node) for cycle, _ in scheduler.cycles()]
+        assert all(node for _, _, node in self.undisturbed)
+        return self
+
+    def start_run(self, server):
+        self.opened.set()  # for any run that a failed test left waiting
+        self.reached.clear()
+        self.opened.clear()
+        return upload(server, [*_cluster(), self._configuration])
+
+    def wait_until_reached(self):
+        assert self.reached.wait(120)
+
+    def _filter(self, request):
+        if request["Pod"]["metadata"]["name"] == f"web-{_DAWDLER}":
+            time.sleep(BATCH_SECONDS)  # after which the worker commits
+        else:
+            self.reached.set()
+            self.opened.wait(300)
+        return passing(request, names_in(request))
 
 
-@functools.cache
-def undisturbed():
-    scheduler = scoring.Scheduler.start(inputs(*long_run()))
-    return [(cycle.number, cycle.pod, cycle.node) for cycle, _ in scheduler.cycles()]
+def _cluster():
+    """Pods of ten sizes, so that placements depend on one another. Only two concern the extender."""
+    nodes = [node(f"node-{index}", cpu=str(8 + index % 5), allocatable=_TICKET) for index in range(150)]
+    pods = [pod(f"web-{index}", cpu=f"{10 + index % 10}m") for index in range(PODS)]
+    for index in (_DAWDLER, _HELD):
+        pods[index] = pod(f"web-{index}", containers=[container(**_TICKET)])
+    return [*nodes, *pods]
 
 
 def children(pid):
@@ -38,11 +80,6 @@ def upload(server, items):
     return json.loads(text)["id"]
 
 
-def wait_until_under_way(server, run_id):
-    cycles = wait_for(lambda: server.api(f"/api/runs/{run_id}")["cycles"], "the first cycles", pause=0.02)
-    assert cycles < PODS, "the run was over before it could be disturbed"
-
-
 def wait_until_finished(server, run_id):
     def is_finished():
         status, text = server.request("GET", f"/api/runs/{run_id}")
@@ -52,7 +89,7 @@ def wait_until_finished(server, run_id):
     wait_for(is_finished, f"run {run_id} to finish", seconds=180, pause=0.25)
 
 
-def assert_ends_undisturbed(server, run_id):
+def assert_ends_undisturbed(server, gate, run_id):
     """With the same decisions, and with each cycle stored and charted once."""
     wait_until_finished(server, run_id)
     found, cursor = [], "0"
@@ -60,5 +97,5 @@ def assert_ends_undisturbed(server, run_id):
         page = server.api(f"/api/cycles?run={run_id}&sort=oldest&limit=500&cursor={cursor}")
         found += [(item["number"], item["pod"], item["node"]) for item in page["items"]]
         cursor = page["next"]
-    assert found == undisturbed()
+    assert found == gate.undisturbed
     assert server.api(f"/api/runs/{run_id}/latency")["series"][0]["overall"]["count"] == PODS

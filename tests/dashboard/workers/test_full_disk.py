@@ -12,10 +12,7 @@ from tests.dashboard.builders import cluster
 from tests.dashboard.workers.disturbing import (
     PODS,
     assert_ends_undisturbed,
-    long_run,
     try_upload,
-    upload,
-    wait_until_under_way,
 )
 from tests.support.processes import wait_for
 from tests.support.programs import program
@@ -25,7 +22,7 @@ DISK_BYTES = 96 * 2**20
 
 
 @pytest.fixture
-def server(tmp_path):
+def server(tmp_path, gate):
     apart = f"{program('unshare')} --user --map-root-user --mount"
     mount = f"mount -t tmpfs -o size={DISK_BYTES} tmpfs"
     (tmp_path / "home").mkdir()
@@ -36,7 +33,7 @@ def server(tmp_path):
         f"""#!/bin/sh\nexec {apart} sh -c '{mount} home && exec "$@"' - "{program("schedscope")}" "$@"\n"""
     )
     launcher.chmod(0o700)
-    with Server(tmp_path, executable=launcher) as running:
+    with Server(tmp_path, executable=launcher, **gate.settings) as running:
         yield running
 
 
@@ -48,21 +45,22 @@ def fill(ballast):
             file.write(bytes(4096))
 
 
-def test_a_run_says_that_the_disk_is_full_and_carries_on_when_there_is_room(server):
+def test_a_run_says_that_the_disk_is_full_and_carries_on_when_there_is_room(server, gate):
     ballast = Path(f"/proc/{server.web.popen.pid}/root{server.home}/ballast")
-    run_id = upload(server, long_run())
-    wait_until_under_way(server, run_id)
+    run_id = gate.start_run(server)
+    gate.wait_until_reached()
     fill(ballast)
+    gate.opened.set()
     wait_for(lambda: "interrupted by the database" in server.web.output(), "the worker to notice")
 
     run = server.api(f"/api/runs/{run_id}")
-    assert run["cycles"] < PODS
+    assert 0 < run["cycles"] < PODS
     assert "disk that holds schedscope’s data is full" in run["error"]
     fill(ballast)
     status, text = try_upload(server, cluster(pods=1000))
     assert (status, "is full" in text) == (507, True), text
 
     ballast.unlink()
-    assert_ends_undisturbed(server, run_id)
+    assert_ends_undisturbed(server, gate, run_id)
     assert server.api(f"/api/runs/{run_id}")["error"] == ""
     assert "Traceback" not in server.web.output()
