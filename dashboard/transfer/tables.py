@@ -39,6 +39,7 @@ class Carried:
     cycle_ids: tuple[str, ...] = ()  # fields that hold a cycle's id, and travel as its number
     only: Q = field(default_factory=Q)
     at_once: int = 500
+    redact: Callable[[dict[str, Any]], dict[str, Any]] = dict
     check: Callable[[Any], object] = bool  # raises if what a row holds as JSON is not what the server expects
 
     @property
@@ -54,7 +55,7 @@ class Carried:
         rows, after = self.model._default_manager.filter(self.only, run=run_id).order_by("pk"), -1
         while page := list(rows.filter(pk__gt=after).values("pk", *self.fields)[: self.at_once]):
             after = page[-1]["pk"]
-            yield [self._rebased({name: row[name] for name in self.fields}, 0) for row in page]
+            yield [self.redact(self._rebased({name: row[name] for name in self.fields}, 0)) for row in page]
 
     def insert(self, run_id: int, rows: list[dict[str, Any]]) -> None:
         if unknown := set().union(*rows) - set(self.fields):
@@ -68,13 +69,19 @@ class Carried:
         return row | {name: ids.cycle_id(run_id, row[name] % ids.PER_RUN) for name in self.cycle_ids if row.get(name)}
 
 
+def _without_kubeconfig(watch: dict[str, Any]) -> dict[str, Any]:
+    """Where this machine keeps its credentials is no business of another."""
+    watch["stored_request"]["target"].pop("kubeconfig", None)
+    return watch
+
+
 CARRIED = {
     table.label: table
     for table in (
         Carried("retention.Pin", cycle_ids=("id",)),
         Carried("watch.PodEvent"),
         Carried("watch.Waits", check=lambda waits: msgspec.convert(waits.counts, dict[float, int], str_keys=True)),
-        Carried("watch.Watch", check=lambda watch: (watch.request(), watch.progress())),
+        Carried("watch.Watch", redact=_without_kubeconfig, check=lambda watch: (watch.request(), watch.progress())),
         # Where one pod would go takes a second to ask again, and its answer is full of ids.
         Carried("whatifs.WhatIf", cycle_ids=("cycle",), only=Q(status="finished") & ~Q(kind="pod"), at_once=1),
     )

@@ -13,6 +13,7 @@ from dashboard.retention import holds, sweeping
 from dashboard.runs import lifecycle, reaper, tasks
 from dashboard.runs.models import Run
 from dashboard.transfer import exporting, loading, parts, tables
+from dashboard.watch import models as watches
 from dashboard.whatifs.models import WhatIf
 from scoring import InputError, packing
 from tests.dashboard import builders
@@ -96,6 +97,14 @@ def test_a_pruned_watch_comes_back_with_its_pins_and_what_ifs(viewer, monkeypatc
     prune_up_to(copy, 30)
     assert numbers_in(copy.pk) == [8, *range(31, 36)]
     assert_all_explained(copy.pk)
+
+
+def test_a_watch_travels_without_the_path_of_its_kubeconfig():
+    run = Watch().run
+    watches.Watch.objects.create(run=run, stored_request={"target": {"kubeconfig": "/secret/place", "context": "prod"}})
+    data = exported(run)
+    assert b"/secret/place" not in data
+    assert watches.Watch.objects.get(run=load(data)).request().target.context == "prod"
 
 
 def test_a_watch_is_not_pruned_under_its_export_and_may_go_on():
