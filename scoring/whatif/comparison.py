@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from scoring.errors import InputError
+from scoring.objects.koordinator import NodeMetric
 from scoring.release import choose_version
 from scoring.scheduler.scheduler import Scheduler
 from scoring.whatif import calls
@@ -45,6 +46,9 @@ def plan(history: History, variants: Sequence[Variant], seeds: int, *, afresh: b
     notes = ["Nodes come and go as they did: no autoscaler is simulated.", *history.notes]
     if afresh:
         notes.append("The running pods were placed anew, oldest first, apart from DaemonSet and static pods.")
+    moves_running_pods = afresh or not history.is_snapshot or any(variant.edits for variant in variants)
+    if moves_running_pods and any(isinstance(item, NodeMetric) for item in history.opening.objects):
+        notes.append("NodeMetrics stay as reported, so LoadAwareScheduling still sees a pod's usage on its real node.")
     if seeds == 1:
         notes.append("With one seed there is no telling an effect from the luck of ties.")
     notes += dict.fromkeys(_try_variants(history, variants, afresh))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from scoring.cluster.cluster import Cluster, on_node
 from scoring.objects.kinds import AnyObject
+from scoring.objects.koordinator import POD_CPU_ALLOCS, NodeMetric, NodeReport, NodeResourceTopology
 from scoring.objects.meta import Metadata, Object
 from scoring.objects.pod import Pod, PodStatus
 from scoring.objects.storage import PersistentVolumeClaim
@@ -24,6 +25,25 @@ def fresh_names(stem: str, count: int, taken: Container[str], prefix: str = "") 
 
 def renamed(item: K, name: str) -> K:
     return replace(item, metadata=replace(item.metadata, name=name, creation_timestamp=None, deletion_timestamp=None))
+
+
+def idle_metric(metric: NodeMetric, name: str) -> NodeMetric:
+    """What a new node of the same sort would report: its system's usage alone. Its pods then count by estimate."""
+    report = metric.status.node_metric
+    if report:
+        system = report.system_usage
+        aggregated = tuple(
+            replace(each, usage=dict.fromkeys(each.usage, system)) for each in report.aggregated_node_usages
+        )
+        report = NodeReport(node_usage=system, system_usage=system, aggregated_node_usages=aggregated)
+    return replace(renamed(metric, name), status=replace(metric.status, node_metric=report, pods_metric=()))
+
+
+def idle_topology(topology: NodeResourceTopology, name: str) -> NodeResourceTopology:
+    """Without the CPUs that the kubelet has pinned for pods."""
+    copy = renamed(topology, name)
+    annotations = {key: value for key, value in copy.metadata.annotations.items() if key != POD_CPU_ALLOCS}
+    return replace(copy, metadata=replace(copy.metadata, annotations=annotations))
 
 
 def pending(pod: Pod) -> Pod:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from scoring.cluster.cluster import Cluster, on_node
 from scoring.errors import InputError
+from scoring.objects.koordinator import NodeMetric, NodeResourceTopology
 from scoring.objects.node import BETA_ZONE, HOSTNAME, ZONE, Node
 from scoring.objects.pod import Pod
 from scoring.objects.storage import CSINode
@@ -26,6 +27,10 @@ class _Edit(msgspec.Struct, frozen=True, tag_field="edit", forbid_unknown_fields
     def updated(self, node: Node) -> Node | None:
         """What becomes of a node that arrives or changes later on. None if it is lost."""
         return node
+
+    def echoes(self, metric: NodeMetric, cluster: Cluster) -> Iterable[NodeMetric]:
+        """What the nodes that it added report along with this later one, so that theirs don't expire."""
+        return ()
 
 
 class Drain(_Edit, frozen=True, tag="drain"):
@@ -75,17 +80,31 @@ class AddNodes(_Edit, frozen=True, tag="add-nodes"):
     def apply(self, cluster: Cluster) -> None:
         """A new node has no images yet and is not cordoned, and it runs the same DaemonSet pods."""
         model, drivers = _find_node(cluster, self.like), cluster.all(CSINode).get(self.like)
+        metric, topology = cluster.all(NodeMetric).get(self.like), cluster.all(NodeResourceTopology).get(self.like)
         daemons = [pod.pod for pod in cluster.residents(self.like) if belongs_to_its_node(pod.pod)]
         spec = replace(
             model.spec, unschedulable=False, taints=tuple(each for each in model.spec.taints if each != CORDON)
         )
-        for name in copies.fresh_names(f"{self.like}-new", self.count, taken=cluster.all(Node)):
+        for name in copies.fresh_names(self._stem, self.count, taken=cluster.all(Node)):
             metadata = replace(model.metadata, name=name, labels={**model.metadata.labels, HOSTNAME: name})
             cluster.put(Node(metadata, spec, replace(model.status, images=())))
             if drivers:
                 cluster.put(copies.renamed(drivers, name))
+            if metric:
+                cluster.put(copies.idle_metric(metric, name))
+            if topology:
+                cluster.put(copies.idle_topology(topology, name))
             for daemon in daemons:
                 cluster.put(on_node(copies.renamed(daemon, f"{daemon.metadata.name}-{name}"), name))
+
+    def echoes(self, metric: NodeMetric, cluster: Cluster) -> Iterable[NodeMetric]:
+        if metric.key != self.like:
+            return ()
+        return [copies.idle_metric(metric, name) for name in cluster.all(Node) if name.startswith(f"{self._stem}-")]
+
+    @property
+    def _stem(self) -> str:
+        return f"{self.like}-new"
 
 
 class Scale(_Edit, frozen=True, tag="scale"):

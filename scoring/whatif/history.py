@@ -14,6 +14,7 @@ from scoring.config.configuration import configure
 from scoring.framework.profile import Profile
 from scoring.inputs import Inputs
 from scoring.objects.kinds import AnyObject
+from scoring.objects.koordinator import NodeMetric
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
 from scoring.outside.access import NO_CALLS, Access
@@ -120,6 +121,8 @@ class History:
                     seen[pod.key] = pod.metadata.uid
                 case Put(Node() as node):
                     _follow_node(scheduler, node, variant)
+                case Put(NodeMetric() as metric):
+                    _follow_metric(scheduler, metric, variant)
                 case Decision(victims=victims):
                     yield from scheduler.cycles()
                     for victim in victims:
@@ -168,3 +171,10 @@ def _follow_node(scheduler: Scheduler, node: Node, variant: Variant) -> None:
             return
         node = updated
     scheduler.put(node)
+
+
+def _follow_metric(scheduler: Scheduler, metric: NodeMetric, variant: Variant) -> None:
+    scheduler.put(metric)
+    for edit in variant.edits:
+        for echo in edit.echoes(metric, scheduler.cluster):
+            scheduler.put(echo)
