@@ -58,7 +58,8 @@ def outline(cycle_id: int) -> Outline:
 def manifest(cycle_id: int) -> Manifest:
     cycle = reading.load_record(cycle_id).cycle
     with _before(cycle_id) as scheduler:
-        return Manifest(newcomer.as_manifest(scheduler.cluster, cycle.pod), calls.callers(scheduler.profiles.values()))
+        callers = calls.callers(scheduler.profiles.values(), cycle.outside)
+        return Manifest(newcomer.as_manifest(scheduler.cluster, cycle.pod), callers)
 
 
 def configuration(cycle_id: int, weights: dict[str, int]) -> str:

@@ -8,10 +8,11 @@ from scoring.scheduler.scheduler import Scheduler
 from scoring.wording import some_of
 
 
-def callers(profiles: Iterable[Profile]) -> list[str]:
-    """The extenders and plugins that call another system."""
+def callers(profiles: Iterable[Profile], answered: Iterable[str] = ()) -> list[str]:
+    """The extenders and plugins that call another system. A user's own shows only in the keys of a cycle's answers."""
     plugins = (plugin for profile in profiles for plugin in profile.by_name.values())
-    return list(dict.fromkeys(plugin.name for plugin in plugins if any(plugin.endpoints())))
+    askers = {key.partition(" ")[0] for key in answered}
+    return list(dict.fromkeys(plugin.name for plugin in plugins if any(plugin.endpoints()) or plugin.name in askers))
 
 
 def is_left_out(attempt: Attempt, plugin: str) -> bool:

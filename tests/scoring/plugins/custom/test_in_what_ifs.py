@@ -1,5 +1,5 @@
 import scoring
-from scoring.whatif import capacity
+from scoring.whatif import calls, capacity
 from scoring.whatif.history import History
 from scoring.whatif.variant import Variant
 from tests.scoring.engine import start
@@ -45,3 +45,10 @@ def test_nodes_that_a_plugin_always_refused_are_not_what_runs_out(enable):
 def test_capacity_names_a_filter_whose_call_was_not_made(enable):
     config = enable(scoring.NodePlugin, filter_node=lambda self, pod, node: node.nodes.ask("veto", lambda: "no"))
     assert count_copies(history_with(config)).notes == [UNANSWERED]
+
+
+def test_a_plugin_that_asked_in_a_cycle_is_offered_as_a_caller(enable):
+    config = enable(scoring.NodePlugin, score_node=lambda self, pod, node: node.nodes.ask("price", lambda: 1))
+    scheduler = start(*NODES, pod("p"), config=config)
+    ((cycle, _),) = scheduler.cycles()
+    assert calls.callers(scheduler.profiles.values(), cycle.outside) == ["Own"]
