@@ -82,6 +82,11 @@ def test_with_sampling_at_a_tenth_every_stall_of_an_installed_plugin_is_blamed_o
     page.reload()
     expect(page.locator("#timings h2")).to_have_text(f"Cycle {numbers[-1]}")
 
+    # As if the spike had been opened at its first cycle, and had gone on since.
+    began = re.search(r"from=([\d.]+)", page.url)[1]
+    page.goto(re.sub(r"\bto=[\d.]+", f"to={began}", page.url))
+    expect(rows).to_have_count(6)
+
     page.get_by_role("button", name="Plugin", exact=True).click()
     basis = page.locator("#series tr", has_text="SlowInventory").locator("td:last-child")
     sampled = int(basis.inner_text().removesuffix(" sampled cycles"))

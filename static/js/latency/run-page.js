@@ -48,7 +48,9 @@ const subject = {
   isLive: () => isActive(run),
   caveat: (by) => `Percentiles are within 4.5%, and maxima are exact. ${by === "plugin" ? SAMPLING : ""}`,
   onSpikes(spikes) {
-    sentence = (spikes.items.find(subject.isOpen) ?? spikes).sentence;
+    const open = spikes.items.find(subject.isOpen);
+    if (open) slowCycles.follow(open);
+    sentence = (open ?? spikes).sentence;
     showHeading();
   },
   spikeAction: "Show the cycles",

@@ -18,6 +18,7 @@ export class SlowCycles {
   #run;
   #onChange;
   #request;
+  #isPaging = false;
 
   constructor(run, onChange) {
     this.#run = run;
@@ -41,7 +42,15 @@ export class SlowCycles {
     this.#onChange();
   }
 
+  /** The open spike may go on. Its newer cycles join the list, unless the reader has paged on. */
+  follow(spike) {
+    if (this.#isPaging || spike.until <= Number(getParam(PARAMS.until))) return;
+    setParams({ [PARAMS.until]: spike.until });
+    this.#load([], null);
+  }
+
   #start() {
+    this.#isPaging = false;
     this.element.hidden = !getParam(PARAMS.culprit);
     fill(this.#list, !this.element.hidden && loadingState());
     fill(this.#waterfall);
@@ -49,6 +58,7 @@ export class SlowCycles {
   }
 
   async #load(earlier, cursor) {
+    this.#isPaging = earlier.length > 0;
     const query = Object.fromEntries(Object.entries(PARAMS).map(([key, param]) => [key, getParam(param)]));
     const request = (this.#request = get(`/api/runs/${this.#run.id}/latency/slow-cycles`, { ...query, cursor }));
     try {
