@@ -5,7 +5,8 @@ import { el } from "../lib/dom.js";
 import { NONE, number } from "../lib/format.js";
 import { table } from "../lib/table.js";
 
-const MEANING = "A workload’s pods in its fullest zone, less those in the emptiest. The 50 most skewed are listed.";
+const MEANING = "A workload’s pods in its fullest zone, less those in the emptiest.";
+const MOST_LISTED = 50;
 
 export function skewPanel({ variants }) {
   const highest = (workload) => Math.max(...variants.map(({ zone_skews }) => zone_skews[workload]?.[1] ?? 0));
@@ -22,7 +23,8 @@ export function skewPanel({ variants }) {
     columns: [{ title: "Workload", cell: (workload) => workload }, ...columns],
     rows: workloads.sort((a, b) => highest(b) - highest(a)),
   });
-  return panel({ id: "skew", title: "Zone skew by workload", flush: true }, skews, el("p.panel-note", MEANING));
+  const note = workloads.length >= MOST_LISTED && `the ${MOST_LISTED} most skewed`;
+  return panel({ id: "skew", title: "Zone skew by workload", note, flush: true }, skews, el("p.panel-note", MEANING));
 }
 
 function shaded(range, scale) {
