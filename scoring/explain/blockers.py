@@ -50,9 +50,9 @@ def kinds_of_miss(scene: Scene) -> list[list[int]]:
 
 
 def nearest_misses(scene: Scene) -> Iterator[tuple[int, int]]:
-    """One or two nodes of each kind, each with the number of others that it stands for."""
-    for first, *others in kinds_of_miss(scene):
-        if others and scene.blockers(others[0]) != scene.blockers(first):
+    """A node of each kind, with the number of others that it stands for. The nearest kind may get two."""
+    for rank, (first, *others) in enumerate(kinds_of_miss(scene)):
+        if rank == 0 and others and scene.blockers(others[0]) != scene.blockers(first):
             yield first, 0
             yield others[0], len(others) - 1
         else:

@@ -19,7 +19,7 @@ from scoring.record.cycle import Record
 from scoring.scheduler.scheduler import Scheduler
 
 _TOP_NODES = 8
-_NEAREST_MISSES = 6
+_NEAREST_MISSES = 5
 _TELLING_RANGE = 20  # points between the best and worst node of one plugin
 
 _TODAYS_VIEW = (

@@ -30,7 +30,7 @@ def choice(preemption: Preemption) -> str | None:
     text = f"{preemption.node} was the only node on which evictions make room."
     if preemption.candidate_count > 1:
         count = words.count(preemption.candidate_count, "node")
-        text = f"Evictions would make room on {count}. {preemption.node} was chosen by: {preemption.rule}."
+        text = f"Evictions would make room on {count}. What decided for {preemption.node}: {preemption.rule}."
     if protected := [victim.pod for victim in preemption.victims if victim.violates_budget]:
         text += f" Evicting {words.some(protected)} breaks a disruption budget, which preemption only tries to respect."
     return text

@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+import numpy as np
+
 from scoring.cluster.nodes import NodeTable
 from scoring.explain import words
 from scoring.explain.explainer import Arithmetic, Explainer
@@ -36,11 +38,18 @@ class Images(Explainer):
             if image is None:
                 if (other := self._listed_otherwise(name)) and self._is_passed_over(other):
                     yield f"ImageLocality compares names exactly, so {name} gets nothing for {other}, which nodes list."
-            elif (credit := image.credit(self.table.size)) < SMALLEST_THAT_COUNTS and self._is_passed_over(name):
+            elif self._counts_nowhere(image) and self._is_passed_over(name):
+                credit = image.credit(self.table.size)
                 yield (
                     f"Image {name} is on {words.count(len(image.nodes), 'node')}, but is too small or rare to count: "
                     f"ImageLocality values it at {_size(credit)} and starts at {_size(SMALLEST_THAT_COUNTS)}."
                 )
+
+    def _counts_nowhere(self, image: CachedImage) -> bool:
+        """The threshold applies to a node's total, so a small image does count beside the pod's other images."""
+        holders = np.isin(self.scene.nodes.feasible, image.nodes)
+        is_small = image.credit(self.table.size) < SMALLEST_THAT_COUNTS
+        return is_small and not self.attempt.raw_scores[self.name][holders].any()
 
     def _is_passed_over(self, name: str) -> bool:
         image, chosen = self._listed(name), self.table.index.get(self.scene.cycle.node or "")

@@ -1,5 +1,6 @@
 """Why this node?"""
 
+import pytest
 from msgspec.structs import replace
 
 from scoring.explain import explain, explain_node
@@ -7,7 +8,7 @@ from scoring.objects.node import ZONE
 from scoring.record.cycle import Observed
 from tests.scoring.engine import profile, start
 from tests.scoring.explain.support import as_text, explained
-from tests.support.objects import PREFERRED, node, owned_by, pod, running
+from tests.support.objects import PREFERRED, container, node, owned_by, pod, running
 
 NEW = pod("new", cpu="1", memory="4Gi")
 # With NEW, a would be 1/8 full and b 5/8: NodeResourcesFit gives 87 and 37, and both are perfectly balanced.
@@ -152,3 +153,14 @@ def test_a_plugin_without_an_explainer_is_still_explained(monkeypatch):
     found = explained(*UNEVEN, node("c", labels={ZONE: "x"}, unschedulable=True), NEW)
     assert ("NodeResourcesFit", 87, 87) in [(each.plugin, each.raw, each.score) for each in found.chosen.workings]
     assert found.culprits[0].text == "On c: NodeUnschedulable says: node(s) were unschedulable."
+
+
+@pytest.mark.parametrize(("held", "is_remarked"), [(["small:1"], True), (["small:1", "large:1"], False)])
+def test_a_small_image_is_said_not_to_count_only_where_it_is_alone(held, is_remarked):
+    sizes = {"small:1": 10 * 2**20, "large:1": 200 * 2**20}
+    holder = node("b")
+    holder["status"]["images"] = [{"names": [name], "sizeBytes": sizes[name]} for name in held]
+    new = pod("new", containers=[container(name[:5], name, cpu="1") for name in sizes])
+    found = explained(node("a"), holder, running(pod("old", cpu="6", memory="24Gi"), "b"), new)
+    assert found.node == "a"
+    assert any("too small or rare to count" in remark for remark in found.remarks) == is_remarked

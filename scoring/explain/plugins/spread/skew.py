@@ -94,6 +94,8 @@ class Skewed(Explainer):
         elif obstacle := self.scene.obstacles(lowest := self._lowest(skew), besides=self.name):
             value = self.label(int(self.scene.nearest_first(lowest)[0]), key) or ""
             text += f" The minimum is held down by {words.domain(key, value)}, which can't take the pod. {obstacle}"
+        else:
+            text += f" One more on {self.named(skew.exceeded(None) & skew.column.present)} would exceed maxSkew."
         pods = counting.by_domain(self.attempt, counting.counted_pods(self.attempt, skew.spread), key)
         fullest = [values[domain] for domain in reversed(domains) if skew.counts[domain]][: words.FEW]
         details = [f"In {words.domain(key, value)}: {words.pods(pods[value])}." for value in fullest if value in pods]
