@@ -127,7 +127,7 @@ def _of_pile_ups(search: Search) -> _Report:
 
 def _brief(cycle: Summary) -> Sequence[Any]:
     node = cycle["observed"]["node"] if cycle["observed"] else cycle["node"]
-    obstacle = ", ".join(cycle["rejected_by"]) or cycle["message"] or " ".join(cycle["missing"])
+    obstacle = ", ".join(reversed(cycle["rejected_by"])) or cycle["message"] or " ".join(cycle["missing"])
     took = cycle["duration"] and f"{cycle['duration'] / 1e6:,.2f} ms"
     what = (exporting.utc_time(cycle["at"]), cycle["pod"], cycle["outcome"], node or obstacle[:60])
     return cycle["id"], *what, f"{cycle['feasible']}/{cycle['evaluated']}", took, cycle["source"]

@@ -57,7 +57,7 @@ class Filters(Schema):
     workload: Name = Field("", description="KIND/NAME, or NAME of any kind.")
     node: Name = Field("", description="Where the pod went.")
     profile: Name = ""
-    outcome: Outcome | Literal[""] = ""
+    outcome: Literal[Outcome, ""] = ""
     rejected_by: Name = Field("", description="A plugin that rejected nodes for a pod that fitted nowhere.")
     decided_by: Name = Field("", description="The plugin that gave the best node most of its lead.")
     min_duration: Duration | None = Field(None, description="Nanoseconds, or with a unit: 50ms.")
