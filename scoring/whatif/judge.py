@@ -10,7 +10,7 @@ from scoring.framework.cycle import Result
 from scoring.framework.profile import Profile
 from scoring.plugins.inter_pod_affinity import pods_in_domain
 from scoring.record.nodes import NodeResults
-from scoring.whatif import calls
+from scoring.whatif.caveats import Caveats
 
 SAMPLING = "sampling"
 KNOCK_ON = "knock-on"  # earlier moves changed the cluster, the sample or a tie
@@ -23,8 +23,7 @@ class Judge:
         self._scores_alike = scores_alike
         self.evaluations: Counter[str] = Counter()  # by `Point/Plugin`: the nodes that kube-scheduler would run it on
         self.causes: dict[str, str] = {}  # by pod: why it didn't go where today's configuration would have put it
-        self.caveats: dict[str, str] = {}  # by plugin: its first note, such as that another system did not answer
-        self.first_failure = ""  # why a pod got no verdict
+        self.caveats = Caveats()
         self.placements = 0
         self.quality = 0.0  # summed over placements: today's total for the chosen node, as a share of the best
         self.sampling_loss = 0  # summed over placements: the points by which the chosen node trails the best of all
@@ -35,7 +34,7 @@ class Judge:
         """`rerun` runs the same cycle again over all nodes, with the given profile."""
         cycle = result.cycle
         self._count_work(result)
-        self._keep_caveats(result)
+        self.caveats.look_at(result)
         own = result.nodes if result.nodes.visited.all() else rerun(result.attempt.profile)
         todays_profile = self._todays_profiles.get(cycle.profile, result.attempt.profile)
         todays = own if self._scores_alike else rerun(todays_profile)
@@ -60,14 +59,6 @@ class Judge:
             "quality": 100 * self.quality / self.placements if self.placements else 100,
             "sampling_loss": self.sampling_loss / max(self.placements, 1),
         }
-
-    def _keep_caveats(self, result: Result) -> None:
-        attempt, cycle = result.attempt, result.cycle
-        for note, plugin in attempt.notes.items():
-            if plugin and plugin not in self.caveats and not calls.is_left_out(attempt, plugin):
-                self.caveats[plugin] = note
-        if cycle.outcome in ("error", "incomplete") and not self.first_failure:
-            self.first_failure = f"{cycle.pod} got no verdict. {' '.join(cycle.missing) or cycle.message}"
 
     def _count_work(self, result: Result) -> None:
         """A node goes on to the next filter only if it passed the one before."""

@@ -12,6 +12,7 @@ from scoring.framework.profile import Profile
 from scoring.record.nodes import NodeResults
 from scoring.scheduler.scheduler import Scheduler
 from scoring.whatif import configurations, measures
+from scoring.whatif.caveats import Caveats
 from scoring.whatif.comparison import Comparison
 from scoring.whatif.history import History
 from scoring.whatif.judge import Judge
@@ -26,8 +27,7 @@ class Outcome(msgspec.Struct):
     evaluations: dict[str, int]
     zone_skews: dict[str, int]
     open_nodes: set[str]  # those that take pods at the end, if the comparison changes the cluster
-    caveats: dict[str, str]  # see `Judge` for these two
-    first_failure: str
+    caveats: Caveats
 
 
 class _JudgedScheduler(Scheduler):
@@ -66,9 +66,7 @@ def run_job(
     nodes = cluster.nodes.nodes if comparison.changes_the_cluster else ()
     open_nodes = {node.key for node in nodes if not node.spec.unschedulable}
     evaluations = dict(judge.evaluations)
-    return Outcome(
-        figures, placements, origins, judge.causes, evaluations, skews, open_nodes, judge.caveats, judge.first_failure
-    )
+    return Outcome(figures, placements, origins, judge.causes, evaluations, skews, open_nodes, judge.caveats)
 
 
 def _figures(scheduler: Scheduler, skews: Collection[int]) -> dict[str, float]:

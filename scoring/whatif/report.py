@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from scoring.whatif.caveats import Caveats
 from scoring.whatif.comparison import Comparison
 from scoring.whatif.figures import HEADLINES, MEASURES, OF_THE_PODS_PLACED, Direction, Range
 from scoring.whatif.judge import KNOCK_ON
@@ -40,8 +41,7 @@ class Column(msgspec.Struct):
     causes: dict[str, int]  # of all the moves
     zone_skews: dict[str, Range]  # of the workloads that are most skewed in any variant
     evaluations: dict[str, int]
-    caveats: dict[str, str] = {}  # by plugin that lacked data, on any seed
-    first_failure: str = ""  # why a pod got no verdict
+    caveats: Caveats = msgspec.field(default_factory=Caveats)  # of all the seeds
     effects: dict[str, Direction] = {}  # against the first variant, where the ranges are well apart
     verdict: str = ""  # the same in a sentence
 
@@ -111,8 +111,7 @@ def _column(name: str, own: Iterable[Outcome], today: Sequence[Outcome], prices:
             values[measure].append(round(figures[measure], 3))
         for workload, skew in outcome.zone_skews.items():
             skews[workload].append(skew)
-        column.caveats = outcome.caveats | column.caveats
-        column.first_failure = column.first_failure or outcome.first_failure
+        column.caveats.add(outcome.caveats)
         if before is today[0]:
             column.moves = sorted(moves, key=lambda move: move.cause == KNOCK_ON)[:_MOVES_LISTED]
             column.causes = dict(Counter(move.cause for move in moves).most_common())
@@ -169,12 +168,11 @@ def _verdict(column: Column, today: Column) -> str:
 
 
 def _caveats(columns: Sequence[Column]) -> list[str]:
-    """One for each plugin, and one for the pods with no verdict, from the first variant that has any."""
-    by_plugin: dict[str, str] = {}
+    everyones = Caveats()
     for column in columns:
-        by_plugin |= {plugin: note for plugin, note in column.caveats.items() if plugin not in by_plugin}
-    failures = [f"{column.name}: {column.first_failure}" for column in columns if column.first_failure]
-    return [*by_plugin.values(), *failures[:1]]
+        everyones.add(column.caveats)
+    failures = [f"{each.name}: {each.caveats.first_failure}" for each in columns if each.caveats.first_failure]
+    return [*everyones.notes, *failures[:1]]
 
 
 def _keep_the_most_skewed(columns: Sequence[Column]) -> None:

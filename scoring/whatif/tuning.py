@@ -64,7 +64,7 @@ def advise(comparison: Comparison, report: Report) -> Advice:
         return Advice(None, "No pod had a choice of nodes, so there is nothing to tune by.", [], worse)
     # A plugin that lacked its data would seem idle, whatever it does for the real scheduler.
     pairs = zip(comparison.variants, report.variants, strict=True)
-    tried = [(variant, column) for variant, column in pairs if not variant.weights.keys() & today.caveats]
+    tried = [(variant, column) for variant, column in pairs if variant.weights.keys().isdisjoint(today.caveats.plugins)]
     idle = [name for variant, column in tried if not column.ranges["moved"][1] for name in variant.weights]
 
     ceiling = today.ranges["cost"][0] * (1 - _SMALLEST_SAVING)
