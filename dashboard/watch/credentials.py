@@ -3,8 +3,11 @@
 It is imported inside the functions, since that takes most of a second.
 """
 
+import functools
+import logging
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +23,7 @@ IN_CLUSTER = "in-cluster"
 """The name of the context that stands for the service account of the pod that we run in."""
 
 _CONNECTIONS = 48  # one for each kind's watch, and the rest for writes
+_TOKEN_REUSE_SECONDS = 10  # in a token's last five minutes the library would run its program for every request
 
 
 class Target(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -61,6 +65,7 @@ def load(target: Target) -> Credentials:
     """`target` must be resolved. This may run the context's credential program."""
     from kubernetes import client, config
 
+    logging.root.addFilter(_raise_swallowed_error)
     settings = client.Configuration()
     settings.host, settings.connection_pool_maxsize = "", _CONNECTIONS
     with _explained(target.kubeconfig):
@@ -76,12 +81,21 @@ def load(target: Target) -> Credentials:
     if not settings.verify_ssl:
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)  # the kubeconfig asks for it
 
-    def authorization() -> str | None:
+    @functools.lru_cache(maxsize=1)
+    def authorization(_period: float) -> str | None:
         with _explained(target.kubeconfig):
             header = settings.get_api_key_with_prefix("BearerToken")
         return header and header.strip()
 
-    return Credentials(settings.host, pool, authorization)
+    return Credentials(settings.host, pool, lambda: authorization(time.monotonic() // _TOKEN_REUSE_SECONDS))
+
+
+def _raise_swallowed_error(record: logging.LogRecord) -> bool:
+    """When a credential program fails, the library only logs it, and goes on as an anonymous user for good."""
+    if record.funcName == "_load_from_exec_plugin":
+        cause = " ".join(record.getMessage().removeprefix("exec: ").split())
+        raise ValueError(f"its credential program failed: {cause}")
+    return True
 
 
 def _paths(kubeconfig: str | None) -> str:

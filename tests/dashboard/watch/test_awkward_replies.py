@@ -1,5 +1,7 @@
 """Pages, throttling, bookmarks, compaction and refused kinds, from a scripted API server."""
 
+import json
+
 import pytest
 
 from dashboard.watch.client import Client
@@ -92,3 +94,21 @@ def test_a_bad_kubeconfig_is_named_and_not_quoted(tmp_path, text, message):
         Client(Target(str(path), "c"))
     assert str(path) in str(raised.value)
     assert "s3cret" not in str(raised.value)
+
+
+def test_a_failing_credential_program_is_named_and_tried_again(server, tmp_path):
+    expired = {"token": "t", "expirationTimestamp": "2020-01-01T00:00:00Z"}
+    version = "client.authentication.k8s.io/v1"
+    credential, calls = tmp_path / "credential", tmp_path / "calls"
+    program = {"apiVersion": version, "command": "sh", "args": ["-c", f"cat {credential} && echo >> {calls}"]}
+    kubeconfig = json.loads(server.kubeconfig.read_text()) | {"users": [{"name": "u", "user": {"exec": program}}]}
+    kubeconfig["contexts"][0]["context"]["user"] = "u"
+    server.kubeconfig.write_text(json.dumps(kubeconfig))
+    with pytest.raises(InputError, match=r"its credential program failed: process returned 1\. cat: "):
+        Following(server.kubeconfig)
+    assert not server.queries  # nothing was asked anonymously
+
+    credential.write_text(json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": expired}))
+    with Following(server.kubeconfig) as watch:
+        watch.connected()
+    assert len(calls.read_text()) < 5  # for some forty requests
