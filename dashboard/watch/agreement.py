@@ -19,13 +19,15 @@ def compare(record: Record, profile: Profile, pod: Pod) -> None:
         cycle.node, cycle.overruled = observed.node, cycle.node != observed.node
     condition = pod.status.condition("PodScheduled")
     if not observed.approximate and not (condition and condition.reason == "SchedulerError"):
-        observed.agreement = _agreement(record, observed, profile)
+        observed.agreement = _agreement(record, observed, profile, pod)
 
 
-def _agreement(record: Record, observed: Observed, profile: Profile) -> Agreement:
+def _agreement(record: Record, observed: Observed, profile: Profile, pod: Pod) -> Agreement:
     cycle, nodes = record
     if observed.node is None:
-        return "agrees" if cycle.node is None else "differs"
+        # Where each preempts is not compared, since kube-scheduler draws its candidates at random.
+        preempts_alike = pod.status.nominated_node_name if cycle.preemption else not observed.nominated
+        return "agrees" if cycle.node is None and preempts_alike else "differs"
     if observed.rank == 1:
         return "agrees"
     # The real scheduler scores only as many feasible nodes as its quota, and takes the best of those.

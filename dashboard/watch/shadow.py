@@ -74,7 +74,7 @@ class Shadow(Follower):
                 waited = agreement.time_to_bind(pod, arrived - created if created else None)
                 record = self._observe(pod, Observed(pod.spec.node_name, waited=waited), caveat)
             elif (refusal := _refusal(pod)) and refusal != _refusal(before):
-                record = self._observe(pod, Observed(message=refusal), caveat)
+                record = self._observe(pod, Observed(message=refusal, nominated=_new_nomination(pod, before)), caveat)
         self._settle(pod)
         return record
 
@@ -111,9 +111,8 @@ class Shadow(Follower):
 
     def _observe(self, pod: Pod, observed: Observed, caveat: str) -> Record:
         """`pod` is as the real scheduler left it. The cluster must still have it as it was before."""
-        nominated = self.scheduler.cluster.pods[pod.key].pod.status.nominated_node_name
         record = self._cycle(pod, observed)
-        if observed.message and record.cycle.node and pod.status.nominated_node_name not in ("", nominated):
+        if observed.nominated and record.cycle.node:
             caveat = _VICTIMS_GONE
         if caveat:
             observed.approximate = True
@@ -161,6 +160,11 @@ class Shadow(Follower):
 def awaits_a_node(pod: Pod, scheduler: Scheduler) -> bool:
     is_held = pod.spec.scheduling_gates or pod.metadata.deletion_timestamp or pod.finished
     return not pod.spec.node_name and not is_held and scheduler.state.profile_of(pod) is not None
+
+
+def _new_nomination(pod: Pod, before: Pod) -> str | None:
+    node = pod.status.nominated_node_name
+    return node if node and node != before.status.nominated_node_name else None
 
 
 def _refusal(pod: Pod) -> str | None:

@@ -22,6 +22,10 @@ def sentence(found: Explanation, margins: Margins, scene: Scene | None) -> str:
             f"The scheduler won't look at this pod until its scheduling {words.agree(len(gates), 'gate', 'gates')} "
             f"{words.listed(gates)} {words.agree(len(gates), 'is', 'are')} removed. If that happened now: {decision}"
         )
+    if cycle.observed and cycle.observed.nominated:
+        return f"The real scheduler preempted on {cycle.observed.nominated}. In schedscope's scoring: {decision}"
+    if cycle.observed and cycle.observed.message and cycle.preemption:
+        return f"The real scheduler refused this pod. In schedscope's scoring: {decision}"
     if cycle.observed and cycle.observed.message and cycle.node:
         return f"The real scheduler refused this pod, but schedscope finds room for it. {decision}"
     return decision

@@ -71,10 +71,11 @@ class Observed(msgspec.Struct, omit_defaults=True):
     node: str | None = None
     message: str | None = None
     original: bool = True  # False if the cluster has moved on since, so that this is today's view
-    approximate: bool = False  # a watch missed the moment, and scored the pod afterwards
+    approximate: bool = False  # a watch can't know the cluster as the real scheduler saw it; a note says why
     rank: int | None = None  # of `node` among ours, as a watch found it; None if we reject that node
     agreement: Agreement | None = None  # None if the two decisions can't be compared
     waited: float | None = None  # seconds from the pod's creation to its binding
+    nominated: str | None = None  # the node on which the real scheduler preempted in this attempt
 
 
 class Cycle(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):

@@ -1,6 +1,6 @@
 """A cycle in a few words."""
 
-from scoring.record.cycle import Observed, Record
+from scoring.record.cycle import Cycle, Observed, Preemption, Record
 from scoring.wording import counted
 
 
@@ -24,17 +24,28 @@ def detail(record: Record) -> str:
         return " ".join(cycle.missing)
     if cycle.outcome != "error" and cycle.observed and cycle.observed.node:
         return _standing(record, cycle.observed.node) + _caveat(cycle.observed)
-    if cycle.observed and cycle.observed.message and cycle.observed.message != cycle.message:
-        ours = f"it fits {cycle.node}" if cycle.node else cycle.message
-        return f"the real scheduler said: {cycle.observed.message} In schedscope: {ours}"
+    if cycle.observed and cycle.observed.nominated:
+        return f"the real scheduler preempted on {cycle.observed.nominated}. In schedscope: {_opinion(cycle)}"
+    if cycle.observed and cycle.observed.message and (cycle.preemption or cycle.observed.message != cycle.message):
+        return f"the real scheduler said: {cycle.observed.message} In schedscope: {_opinion(cycle)}"
     if cycle.preemption:
-        victims = ", ".join(victim.pod for victim in cycle.preemption.victims)
-        return f"evicts {victims or 'pods that the log does not name'} from {cycle.preemption.node}"
+        return f"evicts {_victims(cycle.preemption)}"
     if cycle.node is None:
         return cycle.message or ""
     if cycle.feasible == 1:
         return "the only feasible node"
     return _lead(record, cycle.node) if nodes.plugins and len(nodes.feasible) > 1 else ""
+
+
+def _opinion(cycle: Cycle) -> str:
+    if cycle.preemption:
+        return f"it would evict {_victims(cycle.preemption)}"
+    return f"it fits {cycle.node}" if cycle.node else cycle.message or ""
+
+
+def _victims(preemption: Preemption) -> str:
+    names = ", ".join(victim.pod for victim in preemption.victims)
+    return f"{names or 'pods that the log does not name'} from {preemption.node}"
 
 
 def _lead(record: Record, winner: str) -> str:

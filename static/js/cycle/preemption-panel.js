@@ -34,7 +34,10 @@ export function victimsPanel({ cycle, preemption, run }) {
   const columns = cycle.source === "log" ? [name] : [name, ...VICTIM_COLUMNS];
   const note = `${count(preemption.victims.length, "pod")} on ${preemption.node}`;
   const victims = table({ label: "Victims", columns, rows: preemption.victims });
-  return panel({ id: "victims", title: "Victims", note, flush: true }, victims);
+  return panel(
+    { id: "victims", title: cycle.observed && cycle.source !== "log" ? "Our victims" : "Victims", note, flush: true },
+    victims,
+  );
 }
 
 export function candidatesPanel({ preemption, run }) {

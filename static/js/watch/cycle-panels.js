@@ -11,8 +11,11 @@ const SAMPLED =
   "This isn’t a disagreement. On a cluster of this size the real scheduler scores only a sample of the nodes, " +
   "so it may never have seen those that rank higher here.";
 const DIFFERS =
-  "Check that this watch has the real scheduler’s configuration. In a burst, bindings can also arrive in another " +
-  "order than they were made, so that the cluster differs by a few pods.";
+  "Check that this watch has the real scheduler’s configuration. If it has, the likely cause is order: when " +
+  "several pods are placed or retried at once, a shadow can’t be sure which of them the real scheduler had counted.";
+const OTHER_VICTIMS =
+  "The victims below are not those that were really evicted. The real scheduler samples the nodes on which it " +
+  "could preempt, and breaks ties among them at random.";
 const EVENT_COLUMNS = [
   { title: "Last seen", kind: "time", cell: ({ at }) => dateTime(at) },
   { title: "Reason", cell: ({ reason }) => reason },
@@ -30,9 +33,12 @@ export function realDecisionPanel({ cycle }) {
     { id: "real", title: "Beside the real scheduler" },
     facts([
       ["The real scheduler", observed.node ? observed.node + rank : observed.message],
+      ["It preempted on", observed.nominated],
       ["schedscope", cycle.node ?? cycle.message],
+      ["It would preempt on", cycle.nominated],
       ["Creation to binding", waitInWords(observed)],
     ]),
+    observed.nominated && cycle.nominated && observed.nominated !== cycle.nominated && notice("info", OTHER_VICTIMS),
     observed.agreement === "sampled" && notice("info", SAMPLED),
     observed.agreement === "differs" && notice("warn", DIFFERS),
   );

@@ -33,19 +33,21 @@ export function isShadowed({ source, observed }) {
 /** Stands in for the outcome where ours alone would mislead. */
 export function caveatBadge({ observed }) {
   if (observed?.approximate)
-    return badge("Approximate", "special", "Scored afterwards, and left out of the agreement.");
+    return badge("Approximate", "special", "Left out of the agreement. The cycle’s page says why.");
   return observed?.agreement in CAVEATS ? badge(...CAVEATS[observed.agreement]) : null;
 }
 
 /** A few words for a list. */
 export function briefStanding({ observed, node, feasible, rejected_by }) {
   if (observed.node) return `${observed.node}, ${standing(observed, feasible)}`;
+  if (observed.nominated) return `preempted on ${observed.nominated}`;
   return node ? `refused, but fits ${node}` : rejected_by.join(", ") || observed.message;
 }
 
 export function shadowAnswer({ pod, observed, node, feasible }) {
   const subject = el("strong", pod);
   if (observed.node) return [subject, " went to ", el("strong", observed.node), `, ${standing(observed, feasible)}.`];
+  if (observed.nominated) return [subject, " preempted other pods on ", el("strong", observed.nominated), "."];
   return [
     subject,
     " was refused by the real scheduler",

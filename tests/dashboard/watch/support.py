@@ -117,7 +117,11 @@ class Following:
         request = Request(client.target, **asked)
         self.follower = request.follower(client, *request.begin(listing.take_snapshot(client), access or Access()))
         self.progress, self.cluster = self.follower.progress, self.follower.scheduler.cluster
-        self.cycles = []
+        self.records = []
+
+    @property
+    def cycles(self):
+        return [record.cycle for record in self.records]
 
     def __enter__(self):
         return self
@@ -129,7 +133,7 @@ class Following:
         deadline = time.monotonic() + seconds
         while not (result := check()):
             assert time.monotonic() < deadline, (self.progress, self.cycles[-3:])
-            self.cycles += [record.cycle for record in self.follower.step()]
+            self.records += self.follower.step()
             time.sleep(0.05)
         return result
 

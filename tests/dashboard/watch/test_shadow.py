@@ -8,6 +8,7 @@ import pytest
 from dashboard.watch.client import Client, ClusterError
 from dashboard.watch.credentials import Target
 from scoring.objects.node import HOSTNAME, ZONE
+from scoring.record.headline import detail
 from tests.agreement.scheduler_log import FLAGS, SchedulerLog
 from tests.dashboard.watch.support import (
     Following,
@@ -104,6 +105,23 @@ def test_a_lower_rank_is_no_disagreement_if_sampling_allows_it(plane, shadow_kub
         bind(plane, "a", f"n{chosen}")
         [cycle] = watch.until(lambda: watch.cycles)
     assert (cycle.node, cycle.observed.rank, cycle.observed.agreement) == ("n0", chosen + 1, agreement)
+
+
+def test_a_real_preemption_is_shown_with_its_own_node(plane, shadow_kubeconfig):
+    """Ours is on `new`, whose victim started last."""
+    full = [running(pod(f"on-{name}", cpu="8"), name, started) for started, name in enumerate(["old", "new"])]
+    plane.load([node("old"), node("new"), *full])
+    refused = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "full"}
+    with Following(shadow_kubeconfig) as watch:
+        for name, nominated in (("preempts", "old"), ("waits", None)):
+            item = plane.create(pod(name, cpu="8", priorityClassName="system-cluster-critical"))
+            plane.patch(item, {"status": {"conditions": [refused], "nominatedNodeName": nominated}}, "/status")
+        watch.until(lambda: watch.of("waits"))
+    outcomes = [(cycle.preemption.node, cycle.observed.nominated, cycle.observed.agreement) for cycle in watch.cycles]
+    assert outcomes == [("new", "old", "agrees"), ("new", None, "differs")]
+    assert detail(watch.records[0]) == (
+        "the real scheduler preempted on old. In schedscope: it would evict default/on-new from new"
+    )
 
 
 def test_updates_that_change_nothing_stay_out_of_the_journal(plane, shadow_kubeconfig):

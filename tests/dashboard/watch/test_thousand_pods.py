@@ -46,7 +46,7 @@ def test_pods_created_at_once_get_one_cycle_each(shared_plane):
     plane, names = shared_plane, [f"burst-{index}" for index in range(1000)]
     plane.load([node(f"roomy-{index}") for index in range(20)])
     with real_scheduler(plane), Following(kubeconfig_of(plane, "schedscope-shadow")) as watch:
-        watch.connected().cycles.clear()
+        watch.connected().records.clear()
         create_at_once(plane, [pod(name, cpu="50m") for name in names])
         pods = watch.cluster.pods
         watch.until(lambda: all(f"default/{name}" in pods and pods[f"default/{name}"].node for name in names))
