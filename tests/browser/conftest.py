@@ -17,3 +17,14 @@ def visit(browser):
     yield visitor.visit
     visitor.close()
     assert visitor.errors == []
+
+
+@pytest.fixture
+def first_attempt(server, visit):
+    """`first_attempt(name)` opens that pod's first cycle, on the module's `server`."""
+
+    def open_page(name):
+        cycle = server.api(f"/api/cycles?pod=default/{name}&sort=oldest")["items"][0]
+        return visit(server, f"/cycles/{cycle['id']}")
+
+    return open_page

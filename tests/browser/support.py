@@ -4,7 +4,10 @@ import contextlib
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.objects import write_list
+from tests.support.processes import wait_for
 from tests.support.programs import ROOT, program
+from tests.support.server import Server
 
 SAMPLE = ROOT / "tests" / "samples" / "get.yaml"
 LAPTOP = {"width": 1440, "height": 900}
@@ -28,6 +31,14 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=executable, args=_OFFLINE_FLAGS)
         with contextlib.closing(browser):
             yield browser
+
+
+@contextlib.contextmanager
+def scheduled(folder, cluster):
+    """A server whose first run, of these objects, has finished."""
+    with Server(folder, write_list(folder / "cluster.json", cluster)) as server:
+        wait_for(lambda: server.api("/api/runs/1")["status"] == "finished", "the run to finish")
+        yield server
 
 
 class Visitor:

@@ -3,10 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import column
-from tests.support.objects import node, pod, running, write_list
-from tests.support.processes import wait_for
-from tests.support.server import Server
+from tests.browser.support import column, scheduled
+from tests.support.objects import node, pod, running
 
 MARKUP = "<img src=x>"
 CLAIM = {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}
@@ -28,19 +26,8 @@ CLUSTER = [
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cycle")
-    with Server(folder, write_list(folder / "cluster.json", CLUSTER)) as server:
-        wait_for(lambda: server.api("/api/runs")["items"][0]["status"] == "finished", "the run to finish")
+    with scheduled(tmp_path_factory.mktemp("cycle"), CLUSTER) as server:
         yield server
-
-
-@pytest.fixture
-def first_attempt(server, visit):
-    def open_page(name):
-        cycle = server.api(f"/api/cycles?pod=default/{name}&sort=oldest")["items"][0]
-        return visit(server, f"/cycles/{cycle['id']}")
-
-    return open_page
 
 
 def test_a_placed_pod_leads_with_its_margin(first_attempt):
@@ -78,7 +65,7 @@ def test_sort_columns_search_and_tab_survive_a_reload(first_attempt):
 
 def test_a_refused_pod_shows_each_nodes_reason_as_text(first_attempt):
     page = first_attempt("huge")
-    expect(page.locator("h1")).to_contain_text("default/huge fits on no node")
+    expect(page.locator("h1")).to_contain_text("default/huge is left Pending")
     expect(page.locator("#funnel summary")).to_have_text(["1 node(s) were unschedulable", "4 Insufficient cpu"])
     page.get_by_label("Find a node or reason").fill("node(s) were unschedulable")
     expect(column(page, "node")).to_have_text([MARKUP])
@@ -87,7 +74,8 @@ def test_a_refused_pod_shows_each_nodes_reason_as_text(first_attempt):
 
 def test_a_preemption_shows_its_victims_its_rivals_and_the_next_attempt(first_attempt):
     page = first_attempt("urgent")
-    expect(page.locator("h1")).to_contain_text("evicts 1 pod from batch-1")
+    expect(page.locator("h1")).to_have_text("default/urgent preempts on batch-1.")
+    expect(page.get_by_label("Node to look at")).to_have_value("batch-1")
     expect(page.locator("#victims tbody tr")).to_contain_text(["default/cheap"])
     expect(page.locator("#candidates tbody tr")).to_contain_text(["batch-1", "batch-2"])
     expect(page.locator("#candidates header")).to_contain_text("priority")

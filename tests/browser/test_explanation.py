@@ -3,11 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import column, enter
+from tests.browser.support import column, enter, scheduled
 from tests.scoring.explain.test_events import core
-from tests.support.objects import PREFERRED, configuration, node, pod, running, write_list
-from tests.support.processes import wait_for
-from tests.support.server import Server
+from tests.support.objects import PREFERRED, configuration, node, pod, running
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ON_SSD = {"weight": 1, "preference": {"matchExpressions": [{"key": "disk", "operator": "In", "values": ["ssd"]}]}}
@@ -33,19 +31,8 @@ CLUSTER = [
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("explanation")
-    with Server(folder, write_list(folder / "cluster.json", CLUSTER)) as server:
-        wait_for(lambda: server.api("/api/runs")["items"][0]["status"] == "finished", "the run to finish")
+    with scheduled(tmp_path_factory.mktemp("explanation"), CLUSTER) as server:
         yield server
-
-
-@pytest.fixture
-def first_attempt(server, visit):
-    def open_page(name):
-        cycle = server.api(f"/api/cycles?pod=default/{name}&sort=oldest")["items"][0]
-        return visit(server, f"/cycles/{cycle['id']}")
-
-    return open_page
 
 
 def test_a_placement_shows_its_margin_and_the_outvoted_preference(first_attempt):
@@ -57,7 +44,7 @@ def test_a_placement_shows_its_margin_and_the_outvoted_preference(first_attempt)
     expect(page.locator("#ranking .ranking-node")).to_have_text(["empty", "busy"])
     expect(page.locator(".ranking-legend > :not(.dimmed)")).to_have_text(["NodeResourcesFit", "NodeAffinity"])
     expect(page.locator("#preferences")).to_contain_text("nodes with disk=ssd (weight 1) was outvoted")
-    expect(page.locator("#flips")).to_contain_text("Raising NodeAffinity's weight from 2 to 3 would have picked busy.")
+    expect(page.get_by_text("Raising NodeAffinity's weight from 2 to 3 would have picked busy.")).to_have_count(1)
 
 
 def test_a_cell_opens_to_its_working_and_stays_open_in_the_address(first_attempt):

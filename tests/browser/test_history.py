@@ -3,10 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import SAMPLE, enter, upload
-from tests.support.objects import node, owned_by, pod, write_list
-from tests.support.processes import wait_for
-from tests.support.server import Server
+from tests.browser.support import SAMPLE, enter, scheduled, upload
+from tests.support.objects import node, owned_by, pod
 
 ZONE = "topology.kubernetes.io/zone"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -21,9 +19,7 @@ CLUSTER = [
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("history")
-    with Server(folder, write_list(folder / "cluster.json", CLUSTER)) as server:
-        wait_for(lambda: server.api("/api/runs/1")["status"] == "finished", "the run to finish")
+    with scheduled(tmp_path_factory.mktemp("history"), CLUSTER) as server:
         yield server
 
 
@@ -70,7 +66,9 @@ def test_names_lead_to_their_pages(server, visit):
     expect(page.locator("h1")).to_contain_text("Of 1 cycle, east-1 won 0")
     page.get_by_role("link", name="default/huge").click()
     page.get_by_role("link", name="this pod", exact=True).click()
-    expect(page.locator("h1")).to_contain_text("default/huge fitted no node")
+    expect(page.locator("h1")).to_contain_text("default/huge was left Pending")
+    expect(page.locator(".lead")).to_contain_text("The pod is larger than any node")
+    expect(page.locator("#fixes")).to_contain_text("Request 91 less CPU")
 
 
 def test_a_page_says_when_it_rests_on_the_latest_cycles(server, visit):

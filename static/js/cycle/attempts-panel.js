@@ -24,7 +24,8 @@ export function attemptsPanel({ cycle, run }) {
   return placeholder;
 }
 
-function attemptsTable(cycle, rows) {
+function attemptsTable(cycle, newest) {
+  const rows = newest.some(({ id }) => id === cycle.id) ? newest : [...newest, cycle];
   const { attempt, time, outcome, result, feasible } = CYCLE_COLUMNS;
   const columns = [attempt, time, outcome, result, feasible, durationColumn(cycle.source)];
   return table({ label: "Attempts", columns, rows, isCurrent: ({ id }) => id === cycle.id });

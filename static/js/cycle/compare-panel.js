@@ -12,6 +12,7 @@ import { workingButton } from "./working.js";
 
 const MOST_SUGGESTIONS = 50;
 const MOST_FLIPS = 3;
+const LONGEST_HEADING = 18;
 
 export function comparePanel(result, found) {
   const unsampled = found.has_cluster ? result.unsampled : [];
@@ -20,7 +21,7 @@ export function comparePanel(result, found) {
   const body = el("div.stack");
   const pastOfNode = el("span");
   const { input, suggestions } = nodePicker(names);
-  const selected = () => getParam("node") || found.compared?.node || found.nearest[0]?.node;
+  const selected = () => getParam("node") || found.compared?.node || result.cycle.nominated || found.nearest[0]?.node;
 
   async function show() {
     const node = selected();
@@ -76,9 +77,12 @@ function describe(result, { chosen, sentence, flips }, report) {
 
 function differences(result, chosen, other) {
   const widest = Math.max(...other.differences.map((each) => Math.abs(each.chosen - each.other)), 1);
+  // Cloud nodes' names can't be cut short: some differ only at the start, others only at the end.
+  const namesFit = Math.max(chosen.node.length, other.node.length) <= LONGEST_HEADING;
   const headings = [
     el("th", { scope: "col" }, "Plugin"),
-    [chosen.node, other.node].map((node) => el("th.number.node-name", { scope: "col", title: node }, node)),
+    el("th.number", { scope: "col", title: chosen.node }, namesFit ? chosen.node : "Chosen"),
+    el("th.number", { scope: "col", title: other.node }, namesFit ? other.node : "This node"),
     el("th.number", { scope: "col", colspan: 2 }, "Difference"),
   ];
   const rows = other.differences.map((difference) => differenceRows(result, [chosen, other], difference, widest));

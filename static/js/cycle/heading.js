@@ -27,18 +27,20 @@ export function heading(result) {
 
 // The outcome alone. The reason follows it, in the explanation's words.
 function headline(result) {
-  const { pod, outcome, node, observed } = result.cycle;
+  const { pod, outcome, node, nominated, observed } = result.cycle;
   if (outcome === "incomplete" || outcome === "error") return answer(result);
   const subject = el("strong", pod);
   if (observed?.node) return [subject, observed.original ? " went to " : " runs on ", el("strong", observed.node), "."];
   if (observed?.message) return [subject, " was refused by the real scheduler."];
-  if (outcome === "unschedulable") return [subject, " fits on no node."];
-  return outcome === "scheduled" ? [subject, " goes to ", el("strong", node), "."] : answer(result);
+  if (outcome === "unschedulable") return [subject, " is left Pending."];
+  if (outcome === "preempting") return [subject, " preempts on ", el("strong", nominated), "."];
+  return [subject, " goes to ", el("strong", node), "."];
 }
 
 function breadcrumbs({ cycle, run }) {
   const parents = run && [el("a", { href: runUrl(run) }, run.name), el("a", { href: runCyclesUrl(run) }, "Cycles")];
-  return el("nav.breadcrumbs", { "aria-label": "Breadcrumbs" }, parents, el("span", number(cycle.number)));
+  const here = el("span", run ? null : "Cycle ", number(cycle.number));
+  return el("nav.breadcrumbs", { "aria-label": "Breadcrumbs" }, parents, here);
 }
 
 function context({ cycle, unsampled }) {

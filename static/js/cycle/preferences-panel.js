@@ -11,8 +11,9 @@ export function preferencesPanel({ preferences }) {
   return panel({ id: "preferences", title: "Preferences not met" }, findingList(preferences));
 }
 
-export function flipsPanel({ flips, top }) {
-  if (top.length < 2 || !flips.length) return null;
+export function flipsPanel({ flips, preferences, top }) {
+  const said = preferences.flatMap(({ details }) => details);
+  if (top.length < 2 || flips.every(({ text }) => said.includes(text))) return null;
   return panel(
     { id: "flips", title: "Weights that would change the result", note: "smallest change first" },
     bullets(flips.slice(0, MOST_FLIPS).map(({ text }) => text)),

@@ -9,8 +9,11 @@ import { openWorking } from "./working.js";
 
 export function rankingPanel(result, { columns, top }) {
   if (!top.length) return null;
-  // What every node got alike goes first, so that the segments that differ start from one line.
-  const order = columns.map((column, index) => ({ ...column, index })).sort((a, b) => b.uniform - a.uniform);
+  // What these nodes got alike goes first, so that the segments that differ start from one line.
+  const isLevel = ({ index }) => top.every(({ scores }) => scores[index] === top[0].scores[index]);
+  const order = columns
+    .map((column, index) => ({ ...column, index }))
+    .sort((a, b) => b.uniform - a.uniform || isLevel(b) - isLevel(a));
   const longest = Math.max(...top.map(({ scores }) => scores.reduce((sum, score) => sum + Math.max(score, 0), 0)), 1);
   const rows = top.map((bar) => [
     el("span.ranking-node", { class: bar.node === result.cycle.node && "chosen" }, nodeButton(bar.node)),

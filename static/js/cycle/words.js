@@ -56,7 +56,8 @@ export function briefResult(cycle) {
     return `${cycle.observed.node}; best: ${cycle.margin === 0 ? "a tie" : cycle.node}`;
   }
   if (cycle.outcome === "preempting") return `${cycle.nominated}, evicting ${victims(cycle)}`;
-  return cycle.node ?? (cycle.rejected_by.join(", ") || cycle.message);
+  // The last filter stopped the nodes that got furthest, so it must survive a narrow column.
+  return cycle.node ?? (cycle.rejected_by.toReversed().join(", ") || cycle.message);
 }
 
 /** The answer in a sentence, as text and elements. Takes a whole result, or the stream’s top of one. */

@@ -1,10 +1,12 @@
 // Every attempt to place one pod.
 
+import { fixesPanel } from "../cycle/causes-panel.js";
 import { CYCLE_COLUMNS, durationColumn } from "../cycle/columns.js";
+import { explained, explainer } from "../cycle/explained.js";
 import { cycleUrl, isTodaysView, whose } from "../cycle/words.js";
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { dateTime, duration, list, number } from "../lib/format.js";
+import { dateTime, duration, number } from "../lib/format.js";
 import { nodeLink, nodeOf, workloadLink } from "./links.js";
 import { cyclesPanel, name, run, showAnswer, showSubject, showUnknown } from "./subject.js";
 
@@ -22,8 +24,15 @@ showSubject(query, async () => {
   const { attempt, date, outcome, result, feasible, margin, why } = CYCLE_COLUMNS;
   const columns = [attempt, date, outcome, result, feasible, margin, durationColumn(run.source), why];
   const message = last.observed?.message ?? last.message;
-  return [message && el("pre", message), cyclesPanel({ title: "Attempts", columns, query })];
+  return [cause(last), message && el("pre", message), cyclesPanel({ title: "Attempts", columns, query })];
 });
+
+// For a pod that is still waiting, what its last attempt's page would lead with.
+function cause(last) {
+  if (last.outcome !== "unschedulable" || last.source === "log" || nodeOf(last)) return null;
+  const render = (found) => [el("p.lead", found.sentence), fixesPanel(found)];
+  return explained({ explainer: explainer(`/api/cycles/${last.id}`) }, render);
+}
 
 function standing(last) {
   const attempt = last.attempt > 1 ? `attempt ${number(last.attempt)}` : "its first attempt";
@@ -34,7 +43,7 @@ function standing(last) {
   if (last.nominated) return [" was waiting for evictions on ", nodeLink(run.id, last.nominated), ` after ${attempt}.`];
   if (last.outcome === "incomplete") return " can’t be decided from this input.";
   if (last.outcome === "error") return ` met an error at ${attempt}.`;
-  return ` fitted no node at ${attempt}${last.rejected_by.length ? `: rejected by ${list(last.rejected_by)}` : ""}.`;
+  return ` was left Pending at ${attempt}.`;
 }
 
 // In a run from files, the time between attempts is only how long the engine took.

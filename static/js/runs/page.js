@@ -21,6 +21,7 @@ const EXPORT_COMMAND =
 const STREAMED_RUNS = 50;
 
 const COLUMNS = [
+  { title: "Run", kind: "number", cell: (run) => `${run.id}` },
   { title: "Name", kind: "wrap name", cell: (run) => el("a", { href: runUrl(run) }, run.name) },
   { title: "Status", cell: (run) => el("span.row", statusBadge(run), overrideBadge(run)) },
   { title: "Result", kind: "wrap fill", cell: (run) => runProgress(run) ?? runAnswer(run) },

@@ -56,7 +56,7 @@ export function runAnswer(run) {
 
 function arrivals({ queue }) {
   const waiting = (queue.unschedulable ?? 0) + (queue.backoff ?? 0);
-  const pending = waiting ? `${count(waiting, "pod is", "pods are")} waiting for room` : "none is waiting";
+  const pending = waiting ? `${count(waiting, "pod is", "pods are")} Pending` : "none is Pending";
   return `Pods are scheduled as they arrive; ${pending}.`;
 }
 
