@@ -30,12 +30,17 @@ export function scoreColumns({ cycle, plugins, scored }) {
   const total = (row) => el("strong", number(row.total));
   const behind = (row) => el("span.muted", row.behind ? `−${number(row.behind)}` : "");
   const lowestFirst = { kind: "number", headerSortStartingDir: "asc" };
+  // A weight like that of Koordinator's Reservation makes totals long, and its column must not scroll out of sight.
+  const extraWidth = 8 * Math.max(number(scored.totals[0] ?? 0).length - 5, 0);
+  const allWeights = plugins.reduce((sum, { weight }) => sum + weight, 0);
+  const outweighsTheRest = (plugin) => 2 * plugin.weight > allWeights;
+  const ordered = plugins.toSorted((a, b) => outweighsTheRest(b) - outweighsTheRest(a));
   return [
     { key: "rank", title: "Rank", cell: (row) => number(row.rank), width: 72, frozen: true, ...lowestFirst },
     nodeColumn(cycle, scored.nodes),
-    { key: "total", title: "Total", kind: "number", cell: total, width: 76 },
-    { key: "behind", title: "Behind", cell: behind, width: 84, ...lowestFirst },
-    ...plugins.map((plugin, index) => pluginColumn(cycle, plugin, scored.scores[index])),
+    { key: "total", title: "Total", kind: "number", cell: total, width: 76 + extraWidth },
+    { key: "behind", title: "Behind", cell: behind, width: 84 + extraWidth, ...lowestFirst },
+    ...ordered.map((plugin) => pluginColumn(cycle, plugin, scored.scores[plugins.indexOf(plugin)])),
   ];
 }
 
