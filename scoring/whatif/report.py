@@ -37,7 +37,7 @@ class Column(msgspec.Struct):
     name: str
     values: dict[str, float]
     ranges: dict[str, Range]
-    moves: list[Move]  # the first few hundred
+    moves: list[Move]  # the first few hundred, beginning with the pods that it leaves pending
     causes: dict[str, int]  # of all the moves
     zone_skews: dict[str, Range]  # of the workloads that are most skewed in any variant
     evaluations: dict[str, int]
@@ -113,7 +113,7 @@ def _column(name: str, own: Iterable[Outcome], today: Sequence[Outcome], prices:
             skews[workload].append(skew)
         column.caveats.add(outcome.caveats)
         if before is today[0]:
-            column.moves = sorted(moves, key=lambda move: move.cause == KNOCK_ON)[:_MOVES_LISTED]
+            column.moves = sorted(moves, key=_least_telling_last)[:_MOVES_LISTED]
             column.causes = dict(Counter(move.cause for move in moves).most_common())
             column.evaluations = outcome.evaluations
     column.values = {measure: each[0] for measure, each in values.items()}
@@ -136,6 +136,10 @@ def _moves(outcome: Outcome, today: Outcome) -> list[Move]:
         return _NEW_NODE if after[pod] in opened else outcome.causes[pod]
 
     return [Move(pod, before[pod], node, cause(pod)) for pod, node in after.items() if before.get(pod, node) != node]
+
+
+def _least_telling_last(move: Move) -> tuple[bool, bool]:
+    return move.after is not None, move.cause == KNOCK_ON
 
 
 def _cost(outcome: Outcome, prices: Prices | None) -> float:

@@ -26,7 +26,7 @@ class Advice(msgspec.Struct):
     recommended: str | None
     reason: str
     idle_plugins: list[str]  # those that never changed a decision
-    worse: dict[str, list[str]]  # by variant: the measures on which it is clearly worse than today
+    worse: dict[str, list[str]]  # by variant: the measures on which it is worse than today on every seed
 
 
 def ready_made_variants(history: History) -> list[Variant]:
@@ -59,7 +59,7 @@ def _samplings(profiles: Collection[Profile], node_count: int) -> Iterator[Varia
 def advise(comparison: Comparison, report: Report) -> Advice:
     """Recommend the cheapest variant that is worse than today on nothing."""
     today, *others = report.variants
-    worse = {column.name: _clearly_worse(column) for column in others}
+    worse = {column.name: _worse_on(column, today) for column in others}
     if not any(step.startswith("Score/") for step in today.evaluations):
         return Advice(None, "No pod had a choice of nodes, so there is nothing to tune by.", [], worse)
     # A plugin that lacked its data would seem idle, whatever it does for the real scheduler.
@@ -69,7 +69,7 @@ def advise(comparison: Comparison, report: Report) -> Advice:
 
     ceiling = today.ranges["cost"][0] * (1 - _SMALLEST_SAVING)
     cheaper = [(variant, column) for variant, column in tried if column.ranges["cost"][1] < ceiling]
-    contenders = [(variant, column) for variant, column in cheaper if not _trails(column, today)]
+    contenders = [(variant, column) for variant, column in cheaper if not worse.get(column.name)]
     if not contenders:
         reason = "No variant is both clearly cheaper than today’s and as good, so keep what you have."
         return Advice(None, reason, idle, worse)
@@ -77,14 +77,10 @@ def advise(comparison: Comparison, report: Report) -> Advice:
     saving = 1 - sum(best.ranges["cost"]) / sum(today.ranges["cost"])
     reason = f"“{best.name}” costs {saving:.0%} less, and placed these pods as well as today’s configuration does."
     if variant.weights:
-        reason += " It drops only that plugin’s score, and every filter stays."
+        reason += " Every filter stays."
     return Advice(best.name, reason, idle, worse)
 
 
-def _trails(column: Column, today: Column) -> bool:
-    """Stricter than `_clearly_worse`: what is worse on every seed can't be called as good, however much seeds vary."""
-    return any(measure.trails(column.ranges[name], today.ranges[name]) for name, measure in MEASURES.items())
-
-
-def _clearly_worse(column: Column) -> list[str]:
-    return [name for name, direction in column.effects.items() if MEASURES[name].better not in (None, direction)]
+def _worse_on(column: Column, today: Column) -> list[str]:
+    """This asks less than an arrow: what is worse on every seed can't be called as good, however much seeds vary."""
+    return [name for name, measure in MEASURES.items() if measure.trails(column.ranges[name], today.ranges[name])]

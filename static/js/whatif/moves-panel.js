@@ -16,9 +16,10 @@ const CAUSES = new Map([
   ["knock-on", "Earlier moves, or a tie"],
 ]);
 
-export function movesPanel({ variants, moved_by_chance }) {
+export function movesPanel({ variants, moved_by_chance, recommended }) {
   const moving = variants.map((variant, index) => [String(index), variant.name]).filter(([key]) => variants[key].moved);
   if (!moving.length) return null;
+  moving.sort(([, a], [, b]) => (b === recommended) - (a === recommended));
   const body = el("div");
   const show = () => fill(body, moves(variants[chosen("variant", moving)], variants[0]));
   const actions = [

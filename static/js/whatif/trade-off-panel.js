@@ -15,7 +15,7 @@ function figure({ variants: [today, ...others], recommended, worse, cost_unit })
   const rest = others.filter(({ name }) => name !== recommended);
   const groups = [
     ["Worse on something", rest.filter(({ name }) => worse[name].length), "chart-max", "x-thin"],
-    ["Not clearly worse", rest.filter(({ name }) => !worse[name].length), "chart-p50", "circle-open"],
+    ["As good", rest.filter(({ name }) => !worse[name].length), "chart-p50", "circle-open"],
     ["Today", [today], "accent", "diamond"],
     ["Recommended", others.filter(({ name }) => name === recommended), "good", "star"],
   ];

@@ -194,7 +194,14 @@ def test_tuning_does_not_recommend_what_is_worse_on_every_seed_however_noisy():
     report = report_on(history, planned)
     assert tuning.advise(planned, report).recommended == "without ImageLocality"
     report.variants[1].ranges["quality"] = (90, 99)  # today's is 100, so the gap is smaller than the range
-    assert tuning.advise(planned, report).recommended is None
+    advice = tuning.advise(planned, report)
+    assert (advice.recommended, advice.worse) == (None, {"without ImageLocality": ["quality"]})
+
+
+def test_the_pods_left_pending_head_the_moves():
+    items = [*NODES[:2], running(pod("a-small", cpu="1"), "n0"), running(pod("b-large", cpu="3"), "n0")]
+    drained = edited([*items, running(pod("resident", cpu="2"), "n1")], edits.Drain(("n0",)))
+    assert [(move.pod, move.after) for move in drained.moves] == [("default/b-large", None), ("default/a-small", "n1")]
 
 
 def test_tuning_says_so_when_nothing_is_better():
