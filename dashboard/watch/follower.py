@@ -54,7 +54,7 @@ class Follower(ABC):
     def _take(self, feed: Feed) -> list[Arrival]:
         return feed.take(SETTLE_SECONDS)
 
-    def _ahead_of(self, pod: Pod) -> Iterator[Record]:
+    def _ahead_of(self, pod: Pod, arrived: float) -> Iterator[Record]:
         """Apply any later changes that belong before this one of the pod."""
         return iter(())
 
@@ -81,7 +81,7 @@ class Follower(ABC):
                 yield from self._apply_listing(update)
                 continue
             if isinstance(update.item, Pod):
-                yield from self._ahead_of(update.item)
+                yield from self._ahead_of(update.item, arrived)
             if record := self._apply_change(update, arrived):
                 yield record
         if feed.is_current:

@@ -2,29 +2,47 @@
 
 It binds in parallel, but takes pods of equal priority in their order of arrival. So if a pod that came earlier, and was
 never refused, is bound a moment later, that pod was already counted on its node when this one was scored.
+
+That doesn't hold for pods that piled up while it was away: it queues those as its first listing returns them.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 
 from dashboard.watch.feed import Arrival
 from dashboard.watch.stream import Change
 from scoring.objects.pod import Pod
 
+_SILENCE_SECONDS = 3  # a scheduler that is running answers far sooner
+
 
 class DecisionOrder:
     def __init__(self) -> None:
-        self._untried: dict[str, Pod] = {}  # in order of arrival
+        self._untried: dict[str, tuple[Pod, float]] = {}  # in order of arrival, and when
+        self._piled_up: set[str] = set()
+        self._decided_at = -math.inf
         self._coming: dict[str, tuple[Pod, float]] = {}  # by uid: bindings that have arrived, and when
 
     @property
     def has_backlog(self) -> bool:
         return len(self._untried) > 1
 
-    def add(self, pod: Pod) -> None:
-        self._untried[pod.key] = pod
+    def add(self, pod: Pod, arrived: float = -math.inf) -> None:
+        self._untried[pod.key] = (pod, arrived)
 
     def remove(self, pod: Pod) -> None:
         self._untried.pop(pod.key, None)
+        self._piled_up.discard(pod.key)
+
+    def is_unknown_for(self, pod: Pod) -> bool:
+        return pod.key in self._piled_up
+
+    def note_decision(self, arrived: float) -> None:
+        long_ago = arrived - _SILENCE_SECONDS
+        if self._decided_at < long_ago and sum(since < long_ago for _, since in self._untried.values()) > 1:
+            self._piled_up.update(self._untried)
+            self._untried.clear()
+        self._decided_at = arrived
 
     def foresee(self, arrivals: Iterable[Arrival]) -> None:
         self._coming = {}
@@ -34,7 +52,7 @@ class DecisionOrder:
 
     def overtaken_by(self, pod: Pod) -> Iterator[tuple[Pod, float]]:
         """The bindings still to be applied that were decided before this pod's."""
-        for earlier in self._untried.values() if pod.key in self._untried else ():
+        for earlier, _ in self._untried.values() if pod.key in self._untried else ():
             if earlier.key == pod.key:
                 return
             binding = self._coming.get(earlier.metadata.uid or earlier.key)

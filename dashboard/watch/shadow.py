@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
 
-from dashboard.watch import agreement
+from dashboard.watch import agreement, caveats
 from dashboard.watch.client import Client
 from dashboard.watch.feed import SETTLE_SECONDS, Arrival, Feed
 from dashboard.watch.follower import Follower
@@ -17,18 +17,13 @@ from scoring.objects.pod import Pod, PodStatus
 from scoring.record.cycle import Observed
 
 _BURST_SETTLE_SECONDS = 1  # long enough for a slow binding to arrive before those that overtook it are scored
-_DURING_A_GAP = (
-    "This is approximate: schedscope was not following the whole cluster when the real scheduler decided, "
-    "so it scored the pod against the cluster as it found it afterwards."
-)
-_VICTIMS_GONE = "This is approximate: the real scheduler preempted, and its victims had left before it said so."
-_ALREADY_PENDING = "The pod was already Pending when schedscope first saw it, so this is the cluster as it stood then."
 
 
 @dataclass(slots=True)
 class _Waiting:
     """A pod without a node."""
 
+    bound_claims: frozenset[str]  # when it was first seen
     arrived: float | None = None  # if it was seen being created
     cycles: int = 0
 
@@ -38,6 +33,11 @@ class Shadow(Follower):
         super().__init__(client, scheduler, progress)
         self._waiting: dict[str, _Waiting] = {}
         self._order = DecisionOrder()
+        for pod in scheduler.cluster.all(Pod).values():
+            if not pod.spec.node_name:
+                self._wait_of(pod)
+            if awaits_a_node(pod, scheduler) and not _refusal(pod):
+                self._order.add(pod)
 
     def step(self) -> Iterator[Record]:
         while self.progress.unexplained:
@@ -53,10 +53,12 @@ class Shadow(Follower):
             self._order.foresee([*due, *feed.held])
         return due
 
-    def _ahead_of(self, pod: Pod) -> Iterator[Record]:
-        for earlier, arrived in list(self._order.overtaken_by(pod)) if pod.spec.node_name or _refusal(pod) else ():
-            if record := self._pod_changed(earlier, arrived):
-                yield record
+    def _ahead_of(self, pod: Pod, arrived: float) -> Iterator[Record]:
+        if pod.key in self._waiting and self._has_profile(pod) and (pod.spec.node_name or _refusal(pod)):
+            self._order.note_decision(arrived)
+            for binding in list(self._order.overtaken_by(pod)):
+                if record := self._pod_changed(*binding):
+                    yield record
 
     def _pod_changed(self, pod: Pod, arrived: float) -> Record | None:
         before, record = self._known(pod), None
@@ -64,17 +66,17 @@ class Shadow(Follower):
             return None  # its binding was applied ahead of its turn
         is_in_gap = self.progress.open_gap is not None
         if before is None and not pod.spec.node_name:
-            self._waiting[pod.key] = _Waiting(None if is_in_gap else arrived)
+            self._wait_of(pod).arrived = None if is_in_gap else arrived
             if awaits_a_node(pod, self.scheduler):
-                self._order.add(pod)
+                self._order.add(pod, arrived)
         elif before and not before.spec.node_name and self._has_profile(pod):
-            caveat = _DURING_A_GAP if self._feed and self._feed.trouble else ""
             if pod.spec.node_name:
-                created = None if is_in_gap else self._waiting.get(pod.key, _Waiting()).arrived
+                created = None if is_in_gap else self._wait_of(pod).arrived
                 waited = agreement.time_to_bind(pod, arrived - created if created else None)
-                record = self._observe(pod, Observed(pod.spec.node_name, waited=waited), caveat)
+                record = self._observe(pod, Observed(pod.spec.node_name, waited=waited), self._caveat(pod))
             elif (refusal := _refusal(pod)) and refusal != _refusal(before):
-                record = self._observe(pod, Observed(message=refusal, nominated=_new_nomination(pod, before)), caveat)
+                observed = Observed(message=refusal, nominated=_new_nomination(pod, before))
+                record = self._observe(pod, observed, self._caveat(pod))
         self._settle(pod)
         return record
 
@@ -91,12 +93,13 @@ class Shadow(Follower):
             metadata = replace(pod.metadata, deletion_timestamp=None)
             self._put(self._known(pod) or replace(on_node(pod, ""), metadata=metadata, status=PodStatus()))
             observed = Observed(pod.spec.node_name, waited=agreement.time_to_bind(pod, None))
-            record = self._observe(pod, observed, _DURING_A_GAP)
+            record = self._observe(pod, observed, caveats.DURING_A_GAP)
             self._settle(pod)
             gap.approximate += 1
             yield record
         for pod in newly_pending:
             self._settle(pod)
+            self._order.remove(pod)
             yield self._explain_pending(pod)
 
     def _forget(self, pod: Pod) -> None:
@@ -109,11 +112,19 @@ class Shadow(Follower):
         if pod.spec.node_name or pod.finished:
             self._forget(pod)
 
+    def _caveat(self, pod: Pod) -> str:
+        if self._feed and self._feed.trouble:
+            return caveats.DURING_A_GAP
+        if pod.spec.node_name and caveats.has_late_volume(pod, self.scheduler.cluster, self._wait_of(pod).bound_claims):
+            return caveats.LATE_VOLUME
+        return caveats.PILED_UP if self._order.is_unknown_for(pod) else ""
+
     def _observe(self, pod: Pod, observed: Observed, caveat: str) -> Record:
         """`pod` is as the real scheduler left it. The cluster must still have it as it was before."""
+        self._order.remove(pod)
         record = self._cycle(pod, observed)
         if observed.nominated and record.cycle.node:
-            caveat = _VICTIMS_GONE
+            caveat = caveats.VICTIMS_GONE
         if caveat:
             observed.approximate = True
             record.cycle.notes = [*record.cycle.notes, caveat]
@@ -125,15 +136,19 @@ class Shadow(Follower):
 
     def _explain_pending(self, pod: Pod) -> Record:
         record = self._cycle(pod, Observed(message=_refusal(pod)))
-        record.cycle.notes = [*record.cycle.notes, _ALREADY_PENDING]
+        record.cycle.notes = [*record.cycle.notes, caveats.ALREADY_PENDING]
         return record
 
     def _cycle(self, pod: Pod, observed: Observed) -> Record:
-        self._order.remove(pod)
         record = self.scheduler.observe(pod.key, observed)
-        waiting = self._waiting.setdefault(pod.key, _Waiting())
+        waiting = self._wait_of(pod)
         record.cycle.attempt = waiting.cycles = waiting.cycles + 1
         return record
+
+    def _wait_of(self, pod: Pod) -> _Waiting:
+        if pod.key not in self._waiting:
+            self._waiting[pod.key] = _Waiting(caveats.bound_claims(pod, self.scheduler.cluster))
+        return self._waiting[pod.key]
 
     def _known(self, pod: Pod) -> Pod | None:
         return self.scheduler.cluster.all(Pod).get(pod.key)

@@ -2,9 +2,11 @@
 
 import contextlib
 import random
+import time
 
 import pytest
 
+from dashboard.watch import caveats, order
 from dashboard.watch.client import Client, ClusterError
 from dashboard.watch.credentials import Target
 from scoring.objects.node import HOSTNAME, ZONE
@@ -122,6 +124,48 @@ def test_a_real_preemption_is_shown_with_its_own_node(plane, shadow_kubeconfig):
     assert detail(watch.records[0]) == (
         "the real scheduler preempted on old. In schedscope: it would evict default/on-new from new"
     )
+
+
+def test_a_backlog_that_kube_scheduler_starts_on_is_left_out_of_the_agreement(plane, shadow_kubeconfig, monkeypatch):
+    monkeypatch.setattr(order, "_SILENCE_SECONDS", 0.3)
+    plane.load([node("a"), node("b")])
+    with Following(shadow_kubeconfig) as watch:
+        watch.connected()
+        plane.load([pod(name, cpu="1") for name in "zyx"])
+        time.sleep(0.5)
+        with real_scheduler(plane):
+            watch.until(lambda: len(watch.cycles) == 3)
+            plane.create(pod("later", cpu="1"))
+            watch.until(lambda: watch.of("later"))
+    assert [cycle.observed.agreement for cycle in watch.cycles] == [None, None, None, "agrees"]
+    assert [cycle.notes for cycle in watch.cycles] == [[caveats.PILED_UP]] * 3 + [[]]
+
+
+def test_only_the_first_consumer_of_a_claim_that_binds_late_is_approximate(plane, shadow_kubeconfig):
+    """The second pod has the same name and claim, as a StatefulSet's would."""
+    size = {"storage": "1Gi"}
+    both = {"storageClassName": "local", "accessModes": ["ReadWriteOnce"]}
+    on_a = {"nodeSelectorTerms": [{"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": ["a"]}]}]}
+    disk = both | {"capacity": size, "local": {"path": "/disk"}, "nodeAffinity": {"required": on_a}}
+    late = resource("StorageClass", "local", provisioner="example.com/disk", volumeBindingMode="WaitForFirstConsumer")
+    claim = resource("PersistentVolumeClaim", "data", spec=both | {"resources": {"requests": size}})
+    database = pod("db-0", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}])
+    plane.load([node("a"), node("b"), late, claim])
+    with Following(shadow_kubeconfig) as watch:
+        watch.connected()
+        plane.load([database])
+        plane.create(resource("PersistentVolume", "disk", spec=disk))
+        completed = {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
+        plane.patch(claim, {"metadata": completed, "spec": {"volumeName": "disk"}})
+        bind(plane, "db-0", "a")
+        plane.delete(database)
+        plane.create(database)
+        bind(plane, "db-0", "a")
+        watch.until(lambda: len(watch.cycles) == 2)
+    assert [(cycle.notes, cycle.observed.agreement) for cycle in watch.cycles] == [
+        ([caveats.LATE_VOLUME], None),
+        ([], "agrees"),
+    ]
 
 
 def test_updates_that_change_nothing_stay_out_of_the_journal(plane, shadow_kubeconfig):
