@@ -15,7 +15,7 @@ from django.conf import settings
 
 import scoring
 from dashboard import outside, serving, startup
-from dashboard.cli import run_options, watch_options
+from dashboard.cli import run_options, terminal, watch_options
 from dashboard.scraping import targets
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def command(
 ) -> None:
     """Start the dashboard, schedule the pods in any FILEs, and print a link that signs you in.
 
-    Each --context starts a watch of that live cluster, or resumes the one from last time.
+    Each --context starts a watch of that live cluster, or resumes the one from last time. Give --bind each time.
     """
     if run.kubeconfig:
         os.environ["SCHEDSCOPE_KUBECONFIG"] = str(Path(run.kubeconfig).expanduser().absolute())
@@ -66,12 +66,12 @@ def command(
         gc.unfreeze()  # the cluster that was just read is garbage now, since workers load their own
         gc.collect()
         startup.prepare()
+        _start_watches(watches)
         if settings.EMBEDDED:
             stack.enter_context(serving.embedded_workers())
         _set_debug_controls(run.controls)
         name = ", ".join("standard input" if file == "-" else Path(file).resolve().name for file in files)
         _start_runs(stack, checkpoint, name, demo)
-        _start_watches(watches)
         serving.serve(listener, on_ready=lambda: _invite(address, open_browser))
 
 
@@ -132,7 +132,8 @@ def _start_runs(stack: ExitStack, checkpoint: bytes | None, name: str, demo: boo
 def _start_watches(requests: list["Request"]) -> None:
     from dashboard.watch import run as watch_run
 
-    watch_run.keep_only(requests)
+    for message in watch_run.keep_only(requests):
+        terminal.tell(message)
 
 
 def _invite(address: str, open_browser: bool) -> None:

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import msgspec
+from django.conf import settings
 from django.db import transaction
 
 from dashboard import outside
@@ -40,16 +41,25 @@ def unfinished() -> list[Watch]:
     return list(Watch.objects.filter(run__status__in=Run.UNFINISHED, run__source="watch").select_related("run"))
 
 
-def keep_only(requests: list[Request]) -> None:
-    """For `serve`: its watches of these clusters resume if they are asked for again, and otherwise give way."""
-    missing, targets = list(requests), {request.target for request in requests}
+def keep_only(requests: list[Request]) -> list[str]:
+    """For `serve`, before its workers start. Returns what to say of the watches that it was not asked for.
+
+    Those from last time give way to new ones of the same clusters. One that writes must be asked for each time, except
+    in the scaled mode, where it may be another server's.
+    """
+    missing, targets, messages = list(requests), {request.target for request in requests}, []
     for watch in unfinished():
-        if watch.request() in missing:
-            missing.remove(watch.request())
-        elif watch.request().target in targets and not watch.run.created_by:
+        earlier = watch.request()
+        if earlier in missing:
+            missing.remove(earlier)
+        elif (earlier.target in targets and not watch.run.created_by) or (earlier.bind and settings.EMBEDDED):
             lifecycle.cancel(watch.run)
+            messages.append(f"Run {watch.pk} has stopped watching {earlier.name}, since the options have changed.")
+        else:
+            messages.append(f"Run {watch.pk} goes on watching {earlier.name}. Cancel it on its page to stop that.")
     for request in missing:
         start(request)
+    return messages
 
 
 def drive(lease: Lease) -> None:

@@ -1,10 +1,13 @@
 """A live cluster through the commands that look once, and through the dashboard."""
 
+import contextlib
 import json
+import sqlite3
 import subprocess
 
 import pytest
 
+from tests.dashboard.test_secrets import KEPT, SECRET, leaky_pod, unpacked
 from tests.dashboard.watch.support import all_cycles, bind
 from tests.support.objects import node, pod, resource, running, write_list
 from tests.support.processes import wait_for
@@ -58,3 +61,46 @@ def test_a_watch_from_the_api_resumes_after_a_restart_and_misses_nothing(plane, 
     [event] = server.api(f"/api/runs/{run}/events?pod=default/a")["items"]
     assert (event["reason"], event["message"]) == ("TriggeredScaleUp", "0->1")
     assert server.api(f"/api/runs/{run}/waits")["overall"]["count"] == 1
+
+
+@pytest.mark.parametrize("mode", ["embedded"])
+def test_a_binder_does_not_resume_unless_it_is_asked_for_again(plane, binder_kubeconfig, serve):
+    plane.load([node("n")])
+    server = serve("--kubeconfig", binder_kubeconfig, "--bind", "schedscope")
+    wait_for(lambda: server.api("/api/runs/1/watch")["state"] == "connected", "the connection", pause=0.3)
+    server.web.stop()
+    server.web.command = [program("schedscope"), "serve", "--port", str(server.port)]
+    server.web.start()
+    server.wait_until_healthy()
+    assert server.api("/api/runs/1")["status"] == "cancelled"
+    assert "Run 1 has stopped watching local (binding for schedscope)" in server.web.output()
+
+
+@pytest.mark.parametrize("mode", ["embedded"])
+def test_no_secret_of_a_pod_or_of_the_kubeconfig_is_stored_or_logged(plane, shadow_kubeconfig, serve):
+    [user] = json.loads(shadow_kubeconfig.read_text())["users"]
+    listed, watched = leaky_pod("listed"), leaky_pod(KEPT)
+    for item in (listed, watched):
+        item["spec"]["initContainers"][0]["restartPolicy"] = "Always"  # only a sidecar may have probes
+    plane.load([node("a"), node("b"), listed])
+    server = serve("--kubeconfig", shadow_kubeconfig, "-s", "3", "-f")
+    wait_for(lambda: all_cycles(server, 1), "the listed pod's cycle", pause=0.3)
+    subject = {"kind": "Pod", "namespace": "default", "name": "listed"}
+    plane.load([watched, resource("Event", "probe", reason="Unhealthy", message=SECRET, involvedObject=subject)])
+    bind(plane, KEPT, "a")
+    wait_for(lambda: all_cycles(server, 1)[1:], "the watched pod's cycle", pause=0.3)
+    server.web.stop()
+
+    [database] = server.home.rglob("*.sqlite3")
+    with contextlib.closing(sqlite3.connect(database)) as connection:
+        tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        rows = [row for table in tables for row in connection.execute(f'SELECT * FROM "{table}"')]
+    places = {
+        "the packed values": [value for row in rows for value in row if isinstance(value, bytes)],
+        "the data folder": [path.read_bytes() for path in server.home.rglob("*") if path.is_file()],
+        "the log": [server.web.log.read_bytes()],
+    }
+    for place, pieces in places.items():
+        content = b"\n".join(map(unpacked, pieces))
+        found = [text for text in (KEPT, SECRET, user["user"]["token"]) if text.encode() in content]
+        assert (place, found) == (place, [KEPT])
