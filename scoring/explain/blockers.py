@@ -25,11 +25,32 @@ def funnel(nodes: NodeResults, scene: Scene | None) -> list[Stage]:
     return stages
 
 
+def confiner(scene: Scene) -> str | None:
+    """Of the plugins that the nearest miss passes, the tightest, if it rules out a good part of the cluster."""
+    if scene.passing.any() or not scene.rejected_by or any(nodes.all() for nodes in scene.rejected_by.values()):
+        return None
+    nearest = int(scene.distances.argmin())
+    met = {name: int(nodes.sum()) for name, nodes in scene.rejected_by.items() if not nodes[nearest]}
+    for name in sorted(met, key=lambda name: -met[name]):
+        if met[name] * 3 >= scene.attempt.nodes.size and scene.explainer(name).confinement():
+            return name
+    return None
+
+
 def culprits(scene: Scene) -> Iterator[Culprit]:
-    """Plugins go by their nearest miss. Of two that share it, the one that rejects more nodes is nearer the root."""
+    """Plugins go by their nearest miss. Of two that share it, the one that rejects more nodes is nearer the root.
+
+    The confiner comes straight after those of the nearest miss, as it accounts for most of the other nodes.
+    """
     rejected = {name: scene.nearest_first(nodes) for name, nodes in scene.rejected_by.items()}
     explained, nearest = scene.attempt.nodes.nowhere, scene.nearest_first(~scene.passing)[:1]
-    for name in sorted(rejected, key=lambda name: (scene.distances[rejected[name][0]], -len(rejected[name]))):
+    confining = confiner(scene)
+
+    def rank(name: str) -> tuple[bool, bool, float, int]:
+        spares_nearest = not scene.rejected_by[name][nearest].any()
+        return spares_nearest, name != confining, scene.distances[rejected[name][0]], -len(rejected[name])
+
+    for name in sorted(rejected, key=rank):
         nodes, explainer = scene.rejected_by[name], scene.explainer(name)
         if explained[nodes].all() and not nodes[nearest].any():
             continue  # it only adds to the troubles of nodes that are further off

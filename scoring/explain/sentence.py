@@ -1,6 +1,6 @@
 """The answer, in a sentence or two."""
 
-from scoring.explain import events, preemption, words
+from scoring.explain import blockers, events, preemption, words
 from scoring.explain.margins import Margins
 from scoring.explain.results import Explanation
 from scoring.explain.scene import Scene
@@ -44,15 +44,8 @@ def _decision(found: Explanation, margins: Margins, scene: Scene | None) -> str:
 
 
 def _confinement(scene: Scene) -> str:
-    """The tightest of the rules that the nearest miss does meet, if it rules out a good part of the cluster."""
-    if any(nodes.all() for nodes in scene.rejected_by.values()):
-        return ""  # one rule is enough to rule out everything
-    nearest = int(scene.distances.argmin())
-    met = {name: int(nodes.sum()) for name, nodes in scene.rejected_by.items() if not nodes[nearest]}
-    for name in sorted(met, key=lambda name: -met[name]):
-        if met[name] * 3 >= scene.attempt.nodes.size and (text := scene.explainer(name).confinement()):
-            return f"{text} "
-    return ""
+    name = blockers.confiner(scene)
+    return f"{scene.explainer(name).confinement()} " if name else ""
 
 
 def _refusal(found: Explanation) -> str:
@@ -101,8 +94,8 @@ def _placed_in_reality(observed: Observed, found: Explanation, margins: Margins)
     when = "in schedscope's scoring" if observed.original else "today"
     position = margins.positions.get(node)
     if position is None:
-        blockers = report.blockers if report and report.node == node else []
-        why = f" {blockers[0].text}" if blockers else ""
+        against = report.blockers if report and report.node == node else []
+        why = f" {against[0].text}" if against else ""
         is_known = node in margins.nodes.roster
         return f"{fact}, which fails a filter {when}.{why}" if is_known else f"{fact}, which is not in the input."
     if not margins.is_scored:

@@ -186,11 +186,29 @@ def test_affinity_to_pods_in_another_namespace():
     assert "Other namespaces have shop/web" in found.culprits[0].details[0]
 
 
-def test_a_volume_in_a_zone_without_nodes_has_no_fix():
-    term = {"matchExpressions": [{"key": ZONE, "operator": "In", "values": ["west"]}]}
+def bound_in(zone):
+    """The claim `data`, and its volume."""
+    term = {"matchExpressions": [{"key": ZONE, "operator": "In", "values": [zone]}]}
     volume = resource("PersistentVolume", "pv", spec={"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}})
     claim = resource("PersistentVolumeClaim", "data", annotations={BIND_COMPLETED: "yes"}, spec={"volumeName": "pv"})
-    found = explained(node("a", labels={ZONE: "east"}), volume, claim, using("data"))
+    return volume, claim
+
+
+def test_a_volume_and_a_selector_that_disagree_on_the_zone():
+    nodes = [node(f"{zone}-{number}", labels={ZONE: zone}) for zone in ("east", "west") for number in range(5)]
+    aside = node("west-gpu", labels={ZONE: "west"}, taints=[GPU_TAINT])
+    new = using("data")
+    new["spec"]["nodeSelector"] = {ZONE: "east"}
+    found = explained(*nodes, aside, *bound_in("west"), new)
+    assert found.sentence.startswith(
+        f"No node fits. The volume of claim default/data needs a node with {ZONE}=west. "
+        f"The pod needs a node with {ZONE}=east"
+    )
+    assert [culprit.plugin for culprit in found.culprits] == ["NodeAffinity", "VolumeBinding"]
+
+
+def test_a_volume_in_a_zone_without_nodes_has_no_fix():
+    found = explained(node("a", labels={ZONE: "east"}), *bound_in("west"), using("data"))
     assert f"needs a node with {ZONE}=west, and there is none" in found.sentence
     assert (found.fixes, found.no_fix[:26]) == ([], "A bound volume can't move.")
 

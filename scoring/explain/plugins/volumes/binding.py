@@ -45,6 +45,16 @@ class Binding(ClaimExplainer):
             if not self._served[claim.key].all():
                 yield self._unserved(claim)
 
+    def confinement(self) -> str:
+        """Where one bound volume is the cause, its zone says more than a list of nodes."""
+        allowed = ~self.scene.rejected_by[self.name]
+        for claim in self.filter_state.bound if allowed.sum() > words.FEW else ():
+            volume = self._volume(claim)
+            required = volume and volume.spec.node_affinity.required
+            if volume and required and (suitability.reach(self.table, volume) == allowed).all():
+                return f"The volume of claim {claim.key} needs a node with {words.node_selector(required)}."
+        return super().confinement()
+
     def distance(self) -> Floats | float:
         if self.filter_state is None:
             return OUT_OF_THE_QUESTION
