@@ -71,8 +71,16 @@ def kinds_of_miss(scene: Scene) -> list[list[int]]:
 
 
 def nearest_misses(scene: Scene) -> Iterator[tuple[int, int]]:
-    """A node of each kind, with the number of others that it stands for. The nearest kind may get two."""
-    for rank, (first, *others) in enumerate(kinds_of_miss(scene)):
+    """A node for each set of rejecting plugins, with the number of others that it stands for.
+
+    The nearest set gets a second node, if that has something else to tell.
+    """
+    by_plugins: dict[tuple[str, ...], list[list[int]]] = {}
+    for kind in kinds_of_miss(scene):
+        by_plugins.setdefault(tuple(scene.plugins_against(kind[0])), []).append(kind)
+    for rank, kinds in enumerate(by_plugins.values()):
+        # Another kind of miss tells more than a second node of the same kind.
+        first, *others = [*(kind[0] for kind in kinds), *(node for kind in kinds for node in kind[1:])]
         if rank == 0 and others and scene.blockers(others[0]) != scene.blockers(first):
             yield first, 0
             yield others[0], len(others) - 1

@@ -125,7 +125,7 @@ class Miss(Struct):
     node: str
     blockers: list[Blocker]
     preemption: str | None
-    alike: int  # how many other nodes fail for the same set of reasons and are not listed
+    alike: int  # how many other nodes are rejected by the same plugins and are not listed
 
 
 class Report(Struct):

@@ -158,7 +158,7 @@ def _rejections(page: Page, found: Explanation) -> None:
         return
     page.heading("Nearest misses")
     for miss in found.nearest:
-        page.line(f"  {miss.node}{f' (and {miss.alike:,} more that fail the same filters)' if miss.alike else ''}")
+        page.line(f"  {miss.node}{f' (and {miss.alike:,} more failing the same filters)' if miss.alike else ''}")
         page.bullets((blocker.text for blocker in miss.blockers), 4)
         page.paragraph(miss.preemption and f"Preemption: {miss.preemption}", 4)
     page.heading(f"From {words.count(found.node_count, 'node')} to {found.funnel[-1].left if found.funnel else 0:,}")

@@ -62,7 +62,7 @@ export function nearestPanel({ node, nearest }) {
       el(
         "h3",
         nodeButton(miss.node),
-        miss.alike > 0 && el("span.muted", ` and ${number(miss.alike)} more that fail the same filters`),
+        miss.alike > 0 && el("span.muted", ` and ${number(miss.alike)} more failing the same filters`),
       ),
       blockerList(miss),
     );

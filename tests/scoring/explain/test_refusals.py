@@ -82,6 +82,7 @@ def test_a_gpu_pod_without_its_toleration_is_told_of_the_taint():
         "The pod doesn't tolerate the taint gpu=true:NoSchedule on gpu."
     )
     assert steps(found)[0] == ["tolerate the taint gpu=true:NoSchedule"]
+    assert [(miss.node, miss.alike) for miss in found.nearest] == [("gpu", 0), ("idle", 3)]
 
 
 def test_a_one_step_fix_is_found_behind_many_nearer_misses():
