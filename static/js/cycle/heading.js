@@ -28,7 +28,7 @@ export function heading(result) {
 // The outcome alone. The reason follows it, in the explanation's words.
 function headline(result) {
   const { pod, outcome, node, nominated, observed } = result.cycle;
-  if (outcome === "incomplete" || outcome === "error") return answer(result);
+  if (outcome === "incomplete" || outcome === "error" || observed?.nominated) return answer(result);
   const subject = el("strong", pod);
   if (observed?.node) return [subject, observed.original ? " went to " : " runs on ", el("strong", observed.node), "."];
   if (observed?.message) return [subject, " was refused by the real scheduler."];

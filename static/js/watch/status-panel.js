@@ -23,7 +23,8 @@ export function statusPanels(run) {
   let nextRefresh = 0;
 
   function show(watch) {
-    const trouble = watch.problem && notice(STATES[watch.state][1], watch.problem, " schedscope keeps trying.");
+    const problem = `${watch.problem.replace(/\.$/, "")}. schedscope keeps trying.`;
+    const trouble = watch.problem && notice(STATES[watch.state][1], problem);
     refill(status, trouble || null, stats(figures(watch)), watch.agreement.sampled > 0 && samplingNote());
     gaps.hidden = !watch.gaps.length;
     refill(gaps, gapsPanel(run, watch));
@@ -63,7 +64,7 @@ function figures({ state, lag, gaps, agreement, bind, evict, bound, context }) {
   const rate = agreement.rate === null ? NONE : percent.format(agreement.rate);
   return [
     ...connection,
-    { label: "Agreement", value: rate, title: "The share of compared cycles that don’t differ" },
+    { label: "Agreement", value: rate, title: "The share of cycles that don’t differ, approximate ones aside" },
     figure("Same decision", agreement.agrees, "One of our best nodes, or a refusal like ours", "good"),
     figure("Lower rank, sampled", agreement.sampled, "The real scheduler may not have seen the better nodes", "info"),
     figure("Differ", agreement.differs, "In a burst, bindings can arrive in another order than they were made", "warn"),

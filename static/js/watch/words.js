@@ -44,15 +44,13 @@ export function briefStanding({ observed, node, feasible, rejected_by }) {
   return node ? `refused, but fits ${node}` : rejected_by.join(", ") || observed.message;
 }
 
-export function shadowAnswer({ pod, observed, node, feasible }) {
+export function shadowAnswer({ pod, observed, node, nominated, feasible }) {
   const subject = el("strong", pod);
   if (observed.node) return [subject, " went to ", el("strong", observed.node), `, ${standing(observed, feasible)}.`];
   if (observed.nominated) return [subject, " preempted other pods on ", el("strong", observed.nominated), "."];
-  return [
-    subject,
-    " was refused by the real scheduler",
-    node ? `, though it fits ${node}.` : ", as it would be by ours.",
-  ];
+  const refused = [subject, " was refused by the real scheduler"];
+  if (nominated) return [...refused, `, though ours would preempt on ${nominated}.`];
+  return [...refused, node ? `, though it fits ${node}.` : ", as it would be by ours."];
 }
 
 export function standing({ rank }, feasible) {
