@@ -94,6 +94,8 @@ def _rejected(node: int, nodes: NodeResults, scene: Scene | None) -> NodeReport:
 def _unsampled(name: str, margins: Margins, scene: Scene | None) -> NodeReport:
     if scene and scene.attempt.pod.pod.status.nominated_node_name == margins.cycle.node:
         return NodeReport(name, "unsampled", f"{name} was not looked at, as the pod's nominated node had room.")
+    if margins.cycle.outcome == "error":
+        return NodeReport(name, "unsampled", f"The cycle ended in an error, so it has no result for {name}.")
     if margins.cycle.source == "log":
         return NodeReport(name, "unsampled", f"The log has neither a score nor a rejection for {name}.")
     sentence = f"{name} would have passed every filter, but the scheduler stopped before it got there."

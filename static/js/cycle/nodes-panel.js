@@ -107,7 +107,10 @@ function rejectedTab({ cycle, rejected }) {
 function unsampledTab({ cycle, unsampled }) {
   // That a log is silent about a node doesn't mean that the node wasn't tried.
   const rows = cycle.source === "log" ? [] : unsampled.map((node) => ({ node }));
-  const note = "The cycle ended its search before it reached these nodes, most often by percentageOfNodesToScore.";
+  const note =
+    cycle.outcome === "error"
+      ? "The cycle ended in an error, so it has no result for these nodes."
+      : "The cycle ended its search before it reached these nodes, most often by percentageOfNodesToScore.";
   const columns = () => [nodeColumn(cycle, unsampled)];
   return { key: "unsampled", label: "Not tried", rows, columns, sort: "node", note };
 }

@@ -68,5 +68,5 @@ function pluginColumn(cycle, plugin, scores) {
   // A log has weighted scores, but not the weights.
   const weight = cycle.source === "log" ? "weighted" : `weight ${plugin.weight}`;
   const title = el("span.plugin-heading", { vars: { color } }, words, el("small", weight));
-  return { key, title, cell, kind: "number score-cell", minWidth: 112 };
+  return { key, title, cell, kind: "number score-cell", minWidth: 92 };
 }

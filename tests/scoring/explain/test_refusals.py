@@ -249,7 +249,9 @@ def test_an_incomplete_cycle_claims_nothing():
 
 
 def test_an_error():
-    found = explained(node("a"), pod("new"), config=profile(plugins={"preFilter": {"disabled": [{"name": "*"}]}}))
+    broken = profile(plugins={"preFilter": {"disabled": [{"name": "*"}]}})
+    found = explained(node("a"), pod("new"), node="a", config=broken)
+    assert found.compared.sentence == "The cycle ended in an error, so it has no result for a."
     assert found.sentence.startswith("The cycle ended in an error, so nothing was decided. Plugin")
 
 
