@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scoring.arrays import Indices, Mask
+from scoring.arrays import Indices, Ints, Mask
 from scoring.explain import words
 from scoring.explain.results import Bar, Column, Difference, Flip
 from scoring.record.cycle import Record
@@ -82,9 +82,7 @@ class Margins:
         scores = self.nodes.scores[row].astype(np.int64)
         if scores.min() == scores.max():
             return None
-        steps = np.arange(1, _HEAVIEST_WEIGHT_TRIED + 1)
-        changes = np.column_stack((steps, -steps)).ravel()
-        changes = changes[(weight + changes >= 0) & (weight + changes <= max(_HEAVIEST_WEIGHT_TRIED, 2 * weight))]
+        changes = _weights_to_try(weight) - weight
         totals = self.totals + changes[:, None] * scores  # changes × positions
         wins = totals[:, wanted].max(axis=1) > totals[:, ~wanted].max(axis=1)
         if not wins.any():
@@ -95,3 +93,11 @@ class Margins:
             f"{verb} {plugin}'s weight from {weight} to {new_weight}" if new_weight else f"Disabling {plugin}'s score"
         )
         return Flip(f"{change} would have picked {node}.", plugin, weight, new_weight, node)
+
+
+def _weights_to_try(weight: int) -> Ints:
+    """Nearest first, and the higher of two as near. A weight in the thousands may have to come right down."""
+    reach = _HEAVIEST_WEIGHT_TRIED
+    nearby = range(max(weight - reach, 0), min(weight + reach, 2 * weight) + 1)
+    others = {*range(reach + 1), *nearby} - {weight}
+    return np.array(sorted(others, key=lambda other: (abs(other - weight), -other)))

@@ -164,3 +164,10 @@ def test_a_small_image_is_said_not_to_count_only_where_it_is_alone(held, is_rema
     found = explained(node("a"), holder, running(pod("old", cpu="6", memory="24Gi"), "b"), new)
     assert found.node == "a"
     assert any("too small or rare to count" in remark for remark in found.remarks) == is_remarked
+
+
+def test_a_very_heavy_plugin_is_tried_at_light_weights():
+    # b leads by NodeAffinity's 100 × 2. a leads by NodeResourcesFit's 50 × its weight, which ties at 4.
+    heavy = profile(plugins={"score": {"enabled": [{"name": "NodeResourcesFit", "weight": 5000}]}})
+    found = explained(*UNEVEN, preferring("disk", "ssd"), config=heavy)
+    assert [(flip.plugin, flip.new_weight, flip.node) for flip in found.flips] == [("NodeResourcesFit", 3, "b")]
