@@ -53,7 +53,7 @@ export function nodeColumn(cycle, names) {
 
 function nodeBadge(cycle, node) {
   if (node === cycle.observed?.node) return badge(isTodaysView(cycle) ? "runs here" : "real choice", "info");
-  if (node === cycle.nominated) return badge("nominated", "special");
+  if (node === (cycle.observed ?? cycle).nominated) return badge("nominated", "special");
   return node === cycle.node && !isTodaysView(cycle) && badge("chosen", "good");
 }
 

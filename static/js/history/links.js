@@ -34,7 +34,7 @@ export function nodeOf(cycle) {
 /** To go at the end of a line about a cycle. */
 export function subjectLinks(cycle) {
   const { run, pod, workload } = cycle;
-  const node = nodeOf(cycle) ?? cycle.nominated;
+  const node = nodeOf(cycle) ?? (cycle.observed ?? cycle).nominated;
   const links = [
     podLink(run, pod, "this pod"),
     workload && workloadLink(run, pod.split("/")[0], workload),

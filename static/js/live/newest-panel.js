@@ -42,7 +42,7 @@ function evidence(top) {
       table({ label: "Best nodes", columns: scoreColumns(top), rows: scoreRows(top), isCurrent }),
     );
   }
-  return rejected.length
-    ? rejectionsTable(cycle, rejected, cycleUrl(cycle.id))
-    : emptyState("Nothing was scored", cycle.message);
+  if (rejected.length) return rejectionsTable(cycle, rejected, cycleUrl(cycle.id));
+  const why = cycle.feasible === 1 ? "Nodes are scored only when more than one fits." : cycle.message;
+  return emptyState("Nothing was scored", why);
 }
