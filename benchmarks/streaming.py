@@ -3,6 +3,7 @@
     python -m benchmarks.streaming [VIEWERS]
 
 It schedules 20,000 pods on 5,000 nodes. The delay is from the start of a message's oldest cycle to its arrival.
+One more viewer connects and then never reads.
 """
 
 import asyncio
@@ -31,10 +32,14 @@ class Message(msgspec.Struct):
     items: list[Item] = []
 
 
-async def view(server: Server) -> list[float]:
+def stream_of(server: Server) -> connect:
     address, headers = f"ws://127.0.0.1:{server.port}/ws/runs/1", {"Authorization": f"Bearer {server.token}"}
+    return connect(address, additional_headers=headers, proxy=None, close_timeout=1)
+
+
+async def view(server: Server) -> list[float]:
     delays = []
-    async with connect(address, additional_headers=headers, proxy=None) as stream:
+    async with stream_of(server) as stream:
         async for text in stream:
             message = msgspec.json.decode(text, type=Message)
             if message.items:
@@ -45,7 +50,8 @@ async def view(server: Server) -> list[float]:
 
 
 async def view_together(server: Server, viewers: int) -> list[float]:
-    async with asyncio.timeout(180):
+    async with asyncio.timeout(180), stream_of(server) as stalled:
+        stalled.transport.pause_reading()
         return [delay for each in await asyncio.gather(*(view(server) for _ in range(viewers))) for delay in each]
 
 
@@ -63,7 +69,7 @@ def measure(mode: str, viewers: int, **settings: str) -> None:
 
 
 if __name__ == "__main__":
-    viewers = int(sys.argv[1]) if len(sys.argv) > 1 else 1
+    viewers = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     measure("embedded", viewers)
     with Postgres() as postgres, Redis() as redis:
         measure("scaled", viewers, DATABASE_URL=postgres.new_database(), REDIS_URL=redis.url())

@@ -1,6 +1,7 @@
-import dashboard.history.models
 import django.db.models.deletion
 from django.db import migrations, models
+
+import dashboard.history.models
 
 
 class Migration(migrations.Migration):
