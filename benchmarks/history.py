@@ -17,7 +17,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import scoring
-from dashboard import startup
+from dashboard.runtime import startup
 from scoring.record.cycle import Timings
 
 PLUGINS = [f"Plugin{index}" for index in range(8)]

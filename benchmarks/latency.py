@@ -18,7 +18,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import scoring
-from dashboard import startup
+from dashboard.runtime import startup
 from scoring.record.cycle import Timings
 
 START = 1_800_000_000

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from dashboard import startup
+from dashboard.runtime import startup
 from tests.support.programs import program
 from tests.support.server import scratch_home
 

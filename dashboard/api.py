@@ -14,8 +14,8 @@ from ninja import NinjaAPI
 from ninja.errors import ValidationError
 from ninja.renderers import BaseRenderer
 
-from dashboard import disk
 from dashboard.accounts.api import Needs
+from dashboard.runtime import disk
 from scoring.errors import InputError
 from scoring.packing import DamagedDataError
 

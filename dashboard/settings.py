@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from dashboard import environment
+from dashboard.runtime import environment
 
 DATA_FOLDER = environment.data_folder()
 DEBUG = environment.flag("SCHEDSCOPE_DEBUG")
@@ -57,7 +57,7 @@ INSTALLED_APPS = [
     "dashboard.whatifs",
 ]
 MIDDLEWARE = [
-    "dashboard.health.answer_health_checks",
+    "dashboard.web.health.answer_health_checks",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "dashboard.accounts.middleware.content_security_policy",

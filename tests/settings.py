@@ -3,7 +3,7 @@
 import os
 import tempfile
 
-from dashboard import environment
+from dashboard.runtime import environment
 
 _home = tempfile.TemporaryDirectory(prefix="schedscope-test-")
 for _name in list(os.environ):

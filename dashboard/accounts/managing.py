@@ -11,8 +11,8 @@ from dashboard.accounts import links, people, tokens
 from dashboard.accounts.access import actor
 from dashboard.accounts.api import admins
 from dashboard.accounts.models import ApiToken, Role, User
-from dashboard.addresses import absolute
-from dashboard.paging import Paging
+from dashboard.web.addresses import absolute
+from dashboard.web.paging import Paging
 
 router = Router(auth=admins)
 

@@ -11,7 +11,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from dashboard.accounts import access
 from dashboard.accounts.models import Role
-from dashboard.health import Handler
+from dashboard.web.health import Handler
 
 SIGN_IN_FIRST = "Sign in, or send the header `Authorization: Bearer TOKEN`."
 

@@ -9,8 +9,8 @@ from typing_extensions import TypedDict
 from dashboard.accounts.api import admins
 from dashboard.audit import log
 from dashboard.audit.models import Entry, Kind
-from dashboard.paging import Moment, Paging
 from dashboard.runs.models import find_run
+from dashboard.web.paging import Moment, Paging
 
 router = Router()
 

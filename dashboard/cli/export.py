@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from dashboard import startup
 from dashboard.cli import terminal
+from dashboard.runtime import startup
 from scoring.errors import InputError
 
 

@@ -3,7 +3,7 @@ from typing import Any, get_args
 
 import click
 
-from dashboard import startup
+from dashboard.runtime import startup
 from scoring.record.cycle import Outcome
 
 _FILTERS = {

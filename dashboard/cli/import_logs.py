@@ -95,7 +95,7 @@ def _input_has_paused() -> bool:
 
 
 def _saved(batches: Iterable[Batch], logs: Sequence[str], name: str | None) -> Iterator[Batch]:
-    from dashboard import startup  # Django is loaded only when there is something to store
+    from dashboard.runtime import startup  # Django is loaded only when there is something to store
 
     startup.prepare()
     from dashboard.imports.saving import Importer

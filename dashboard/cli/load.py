@@ -2,8 +2,8 @@
 
 import click
 
-from dashboard import startup
 from dashboard.cli import terminal
+from dashboard.runtime import startup
 from scoring.wording import counted
 
 

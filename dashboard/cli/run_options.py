@@ -11,7 +11,7 @@ import click
 from msgspec.structs import replace
 
 import scoring
-from dashboard import outside
+from dashboard.runtime import outside
 from scoring import readers
 from scoring.errors import ConfigurationError
 from scoring.objects.pod import DEFAULT_SCHEDULER, Pod

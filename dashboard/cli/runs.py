@@ -3,8 +3,8 @@
 import click
 import msgspec
 
-from dashboard import startup
 from dashboard.cli import terminal
+from dashboard.runtime import startup
 
 
 @click.command()

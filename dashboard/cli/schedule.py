@@ -65,7 +65,7 @@ def _conclude(check: PendingCheck) -> None:
 
 
 def _saved(scheduler: Scheduler, files: list[str]) -> Iterable[Record]:
-    from dashboard import startup  # Django is loaded only when there is something to store
+    from dashboard.runtime import startup  # Django is loaded only when there is something to store
 
     startup.prepare()
     from dashboard.runs import saving

@@ -14,8 +14,8 @@ import click
 from django.conf import settings
 
 import scoring
-from dashboard import outside, serving, startup
 from dashboard.cli import run_options, terminal, watch_options
+from dashboard.runtime import outside, serving, startup
 from dashboard.scraping import targets
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import click
 import msgspec
 from pydantic import ValidationError
 
-from dashboard import startup
 from dashboard.cli import terminal
+from dashboard.runtime import startup
 from scoring.errors import InputError
 from scoring.objects import quantity
 

@@ -2,7 +2,7 @@
 
 from django.http import Http404
 
-from dashboard import startup
+from dashboard.runtime import startup
 from scoring import InputError, Scheduler
 from scoring.whatif.history import History
 from scoring.whatif.prices import Prices

@@ -41,7 +41,7 @@ def command(*, run: RunOptions, bind: str, evict: bool, save: bool, style: str) 
     scheduler, progress = request.begin(listing.take_snapshot(client), run.access)
     scheduler.controls = run.controls
     if save:
-        from dashboard import startup  # Django is loaded only when there is something to store
+        from dashboard.runtime import startup  # Django is loaded only when there is something to store
 
         startup.prepare()
     terminal.tell_notes(scheduler.notes)

@@ -7,7 +7,7 @@ import signal
 import click
 from django.db import Error, connection
 
-from dashboard import startup
+from dashboard.runtime import startup
 from dashboard.scraping import targets
 from dashboard.workers.queues import stopping
 

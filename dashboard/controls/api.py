@@ -11,9 +11,9 @@ from pydantic import BaseModel, StringConstraints
 from dashboard.accounts.access import actor
 from dashboard.controls import values
 from dashboard.controls.values import ControlValues, Milliseconds, Percent, PercentByProfile
-from dashboard.paging import Moment, Natural
 from dashboard.runs.describing import RunDescription, describe_run
 from dashboard.runs.models import Run, find_run
+from dashboard.web.paging import Moment, Natural
 from scoring.errors import InputError
 from scoring.scheduler.pod_filter import parse_selector
 

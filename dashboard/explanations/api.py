@@ -6,7 +6,7 @@ from pydantic import StringConstraints
 
 from dashboard.explanations import asking, questions
 from dashboard.history.presenting import NodeTable
-from dashboard.schemas import returning
+from dashboard.web.schemas import returning
 from scoring.explain import Explanation, NodeReport
 
 router = Router()

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from dashboard.history import export_api, finding, presenting, reading, report_api
 from dashboard.history.presenting import NodeTable, Summary
 from dashboard.history.search import Search
-from dashboard.paging import Natural
+from dashboard.web.paging import Natural
 from scoring.errors import InputError
 from scoring.record import debug
 

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Field, Query, Router
 
-from dashboard.downloads import download
 from dashboard.history import exporting, finding, reading
 from dashboard.history.exporting import Format
 from dashboard.history.search import Search
+from dashboard.web.downloads import download
 
 router = Router()
 

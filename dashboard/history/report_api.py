@@ -8,7 +8,7 @@ from dashboard.explanations import asking
 from dashboard.history import heat_map, node_report, workloads
 from dashboard.history.search import Filters, Name
 from dashboard.runs.models import find_run
-from dashboard.schemas import returning
+from dashboard.web.schemas import returning
 
 router = Router()
 

@@ -8,7 +8,7 @@ from ninja import Field, Schema
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from dashboard.history import ids
-from dashboard.paging import Natural
+from dashboard.web.paging import Natural
 from scoring.record.cycle import Outcome
 
 _NANOSECONDS = {"ns": 1, "us": 1e3, "µs": 1e3, "ms": 1e6, "s": 1e9, "m": 6e10, "min": 6e10, "h": 36e11, "d": 864e11}

@@ -74,7 +74,7 @@ def store(batches: Path, *, name: str, created_by: str, database: dict[str, Any]
     from django.db import connections
     from django.db.utils import load_backend
 
-    from dashboard import startup
+    from dashboard.runtime import startup
 
     startup.configure()
     connections["default"] = load_backend(database["ENGINE"]).DatabaseWrapper(database)

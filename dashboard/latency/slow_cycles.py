@@ -10,8 +10,8 @@ from dashboard.history import finding, reading
 from dashboard.history.search import Search
 from dashboard.latency import stalls
 from dashboard.latency.timeline import Seconds
-from dashboard.paging import Natural, Paging
 from dashboard.runs.models import Run
+from dashboard.web.paging import Natural, Paging
 
 _MOST_EXAMINED = 500  # for one page. The culprit is in a cycle's block, where no index reaches
 

@@ -7,11 +7,11 @@ from dashboard.accounts import access
 from dashboard.accounts.api import admins, operators
 from dashboard.history import reading
 from dashboard.history.api import CycleList
-from dashboard.paging import Natural, Paging
 from dashboard.retention import holds, usage
 from dashboard.retention.models import Pin
 from dashboard.runs.describing import RunDescription, describe_run
 from dashboard.runs.models import Run, find_run
+from dashboard.web.paging import Natural, Paging
 
 router = Router()
 

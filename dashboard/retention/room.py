@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db import connection
 
-from dashboard import disk
+from dashboard.runtime import disk
 
 _PAGES_AT_ONCE = 1000
 _SPARE_PAGES = 4000  # 16 MB. A watch at its limit soon fills again what was just freed

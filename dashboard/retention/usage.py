@@ -6,12 +6,12 @@ from annotated_types import Interval
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
-from dashboard import disk
 from dashboard.history import ids
 from dashboard.history.models import CycleRow
 from dashboard.retention import holds, room, segments
 from dashboard.retention.models import Limits
 from dashboard.runs.models import Run
+from dashboard.runtime import disk
 
 
 class LimitChanges(BaseModel, extra="forbid"):

@@ -11,13 +11,13 @@ from typing_extensions import TypedDict
 from dashboard.accounts.api import Needs
 from dashboard.accounts.models import Role
 from dashboard.cli.run_options import RunOptions
-from dashboard.downloads import download
 from dashboard.imports.configurations import as_yaml
 from dashboard.imports.uploading import Imported, ReadAs
-from dashboard.paging import Natural, Paging
 from dashboard.runs import lifecycle, uploads
 from dashboard.runs.describing import RunDescription, describe_run
 from dashboard.runs.models import Run, find_run
+from dashboard.web.downloads import download
+from dashboard.web.paging import Natural, Paging
 from scoring.errors import InputError
 
 router = Router()

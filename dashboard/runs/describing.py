@@ -5,8 +5,8 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from dashboard import disk
 from dashboard.runs.models import Run
+from dashboard.runtime import disk
 
 
 class Overrides(TypedDict):

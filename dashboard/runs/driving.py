@@ -3,7 +3,6 @@
 import logging
 import time
 
-from dashboard import outside
 from dashboard.cli.terminal import printable
 from dashboard.controls import values
 from dashboard.history import presenting, rebuilding
@@ -12,6 +11,7 @@ from dashboard.runs.checkpoints import CHECKPOINT_CYCLES
 from dashboard.runs.leases import Lease
 from dashboard.runs.models import Run
 from dashboard.runs.writer import RunWriter
+from dashboard.runtime import outside
 from dashboard.workers.queues import Queue, stopping
 from scoring import Record
 

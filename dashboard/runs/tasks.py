@@ -8,12 +8,12 @@ from django.db import InterfaceError, OperationalError, connection
 from django.utils.module_loading import import_string
 from kombu.exceptions import OperationalError as BrokerError
 
-from dashboard import disk
 from dashboard.history import pruning
 from dashboard.runs import sources
 from dashboard.runs.driving import PausedError
 from dashboard.runs.leases import Lease, LeaseLostError
 from dashboard.runs.models import Run
+from dashboard.runtime import disk
 from dashboard.workers.celery import app
 from dashboard.workers.queues import Queue, stopping
 from scoring.errors import InputError

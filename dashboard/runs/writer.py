@@ -9,7 +9,6 @@ from typing import Any
 from django.db import transaction
 
 import scoring
-from dashboard import disk
 from dashboard.history import rebuilding
 from dashboard.history.models import ChangeBatch
 from dashboard.history.writing import CycleBatch
@@ -19,6 +18,7 @@ from dashboard.metrics import totals
 from dashboard.runs.checkpoints import CHECKPOINT_CYCLES, Spacing
 from dashboard.runs.leases import Lease
 from dashboard.runs.models import Run
+from dashboard.runtime import disk
 from scoring.record import thinning
 
 BATCH_SECONDS = 0.2

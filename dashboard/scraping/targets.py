@@ -13,7 +13,7 @@ import urllib3
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
-from dashboard import environment
+from dashboard.runtime import environment
 from dashboard.scraping.exposition import LARGEST_BYTES
 from dashboard.watch.client import Client, root_cause
 from dashboard.watch.credentials import Target

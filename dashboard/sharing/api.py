@@ -7,10 +7,10 @@ from typing_extensions import TypedDict
 
 from dashboard.accounts.access import actor
 from dashboard.accounts.api import operators
-from dashboard.addresses import absolute
-from dashboard.paging import Natural, Paging
 from dashboard.sharing import links
 from dashboard.sharing.models import Share
+from dashboard.web.addresses import absolute
+from dashboard.web.paging import Natural, Paging
 
 router = Router(auth=operators)
 

@@ -7,11 +7,11 @@ from django.http import HttpRequest, StreamingHttpResponse
 from ninja import File, Router, Status, UploadedFile
 
 from dashboard.accounts.api import operators
-from dashboard.downloads import download
 from dashboard.runs import uploads
 from dashboard.runs.describing import RunDescription, describe_run
 from dashboard.runs.models import find_run
 from dashboard.transfer import exporting, uploaded
+from dashboard.web.downloads import download
 
 router = Router(auth=operators)
 

@@ -13,7 +13,6 @@ import msgspec
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, DataError, IntegrityError, transaction
 
-from dashboard import disk
 from dashboard.history import pruning, rebuilding
 from dashboard.history.models import ChangeBatch
 from dashboard.history.writing import CycleBatch
@@ -21,6 +20,7 @@ from dashboard.latency.models import Rollup
 from dashboard.live import wakeups
 from dashboard.runs.leases import LeaseLostError, Renewable, one_term_from_now
 from dashboard.runs.models import Run
+from dashboard.runtime import disk
 from dashboard.transfer import checking, parts, tables
 from dashboard.transfer.parts import DamagedFileError
 from scoring.errors import InputError

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from dashboard import startup
+from dashboard.runtime import startup
 
 
 def load(path: Path, name: str, server_folder: Path) -> bytes:

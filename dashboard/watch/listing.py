@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from dashboard import outside
+from dashboard.runtime import outside
 from dashboard.watch.client import Client, ClusterError
 from scoring import InputError, Inputs
 from scoring.objects.events import Event

@@ -6,7 +6,6 @@ import msgspec
 from django.conf import settings
 from django.db import transaction
 
-from dashboard import outside
 from dashboard.history import rebuilding
 from dashboard.history.models import Checkpoint
 from dashboard.live import wakeups
@@ -14,6 +13,7 @@ from dashboard.runs import lifecycle, tasks
 from dashboard.runs.driving import Driver, PausedError
 from dashboard.runs.leases import Lease, one_term_from_now
 from dashboard.runs.models import Run
+from dashboard.runtime import outside
 from dashboard.watch import listing
 from dashboard.watch.client import Client
 from dashboard.watch.follower import STEP_SECONDS

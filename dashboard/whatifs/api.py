@@ -15,9 +15,9 @@ from dashboard.accounts.api import Needs
 from dashboard.accounts.models import Role
 from dashboard.explanations import asking
 from dashboard.history import ids
-from dashboard.paging import Natural, Paging
 from dashboard.runs.models import find_run
-from dashboard.schemas import returning, taking
+from dashboard.web.paging import Natural, Paging
+from dashboard.web.schemas import returning, taking
 from dashboard.whatifs import lifecycle, moments, replays
 from dashboard.whatifs.describing import BULKY_FIELDS, Description, Detail, describe, detail
 from dashboard.whatifs.models import WhatIf, find_what_if

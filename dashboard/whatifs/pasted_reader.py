@@ -1,6 +1,6 @@
 """The part of `pasted` that runs in the subprocess, without Django."""
 
-from dashboard import outside
+from dashboard.runtime import outside
 from scoring import packing, readers
 from scoring.whatif.newcomer import Newcomer
 

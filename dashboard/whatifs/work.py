@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from dashboard import outside
 from dashboard.history import reading, rebuilding
 from dashboard.runs.models import Run
+from dashboard.runtime import outside
 from dashboard.whatifs import pricing, replays, steps
 from dashboard.whatifs.models import Recording, Step, WhatIf
 from dashboard.whatifs.questions import PodQuestion, RunQuestion

@@ -8,8 +8,8 @@ from typing import Any
 import click
 import msgspec
 
-from dashboard import startup
 from dashboard.cli import terminal
+from dashboard.runtime import startup
 
 ROLES = click.Choice(["viewer", "operator", "admin"])
 ID = click.IntRange(1, 2**63 - 1)
@@ -41,7 +41,7 @@ def print_items(items: Sequence[Mapping[str, Any]], style: str, *, empty: str) -
 
 
 def print_link(path: str, help_text: str) -> None:
-    from dashboard.addresses import absolute
+    from dashboard.web.addresses import absolute
 
     click.echo(absolute(path))
     terminal.tell(f"{help_text} If the server has another address, set SCHEDSCOPE_URL.")

@@ -6,7 +6,6 @@ from click.testing import CliRunner
 from django.test import Client
 from django.utils import timezone
 
-from dashboard import startup
 from dashboard.accounts import people
 from dashboard.accounts.models import ApiToken, Role, User
 from dashboard.accounts.principals import COMMAND_LINE
@@ -14,6 +13,7 @@ from dashboard.audit.models import Entry
 from dashboard.cli import main
 from dashboard.history import ids
 from dashboard.live import consumers
+from dashboard.runtime import startup
 from tests.dashboard.builders import finished_run
 from tests.dashboard.live.test_stream import close_code, socket
 

@@ -3,9 +3,9 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from dashboard import startup
 from dashboard.cli import main
 from dashboard.history import ids
+from dashboard.runtime import startup
 from tests.dashboard.builders import record, stored
 
 

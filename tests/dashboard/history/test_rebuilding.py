@@ -1,4 +1,3 @@
-
 import pytest
 
 from dashboard.history import ids, reading, rebuilding
