@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, T
 
 import msgspec
 
-from scoring.arrays import Indices, Ints, Mask
+from scoring.arrays import HUNDRED, Indices, Ints, Mask
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.trial import Trial
@@ -131,4 +131,4 @@ AnyPlugin = Plugin[Any, Any]
 def share_of_highest(raw: Ints) -> Ints:
     """100 × raw // the highest; all 0 if that is 0."""
     highest = int(raw[raw.argmax()])  # a third of the time that `max` takes
-    return raw * MAX_SCORE // highest if highest else raw
+    return raw * HUNDRED // highest if highest else raw

@@ -20,7 +20,8 @@ def score_nodes(attempt: Attempt, results: NodeResults) -> None:
         if state is not None or plugin not in states:
             raw = attempt.raw_scores[plugin.name] = plugin.score(attempt, state, feasible)
             scores[row] = plugin.normalize(state, raw)
-    if plugins and scores.view(np.uint64).max() > MAX_SCORE:
+    unsigned = scores.ravel().view(np.uint64)  # so that a negative score is too large
+    if plugins and unsigned[unsigned.argmax()] > MAX_SCORE:
         row, column = np.argwhere((scores < 0) | (scores > MAX_SCORE))[0]
         attempt.running = plugins[row].name
         raise ValueError(f"it gave {results.roster[feasible[column]]} {scores[row, column]}, which is outside 0 to 100")

@@ -45,13 +45,15 @@ class NodeUnschedulable(Plugin[None, None]):
     points = ("Filter",)
 
     def filter(self, attempt: Attempt, state: None, trial: Trial | None) -> Iterator[Rejection]:
-        cordoned = attempt.nodes.cached(_cordoned_against, attempt.spec.tolerations)
-        yield self.reject(cordoned, "node(s) were unschedulable", unresolvable=True)
+        cordoned = attempt.nodes.cached(_cordoned)
+        if cordoned is not None and not attempt.nodes.cached(_passes_cordons, attempt.spec.tolerations):
+            yield self.reject(cordoned, "node(s) were unschedulable", unresolvable=True)
 
 
-def _cordoned_against(table: NodeTable, tolerations: tuple[Toleration, ...]) -> Mask:
-    return table.nowhere if tolerates(tolerations, CORDON) else table.cached(_cordoned)
+def _passes_cordons(table: NodeTable, tolerations: tuple[Toleration, ...]) -> bool:
+    return tolerates(tolerations, CORDON)
 
 
-def _cordoned(table: NodeTable) -> Mask:
-    return np.array([node.spec.unschedulable for node in table.nodes], np.bool_)
+def _cordoned(table: NodeTable) -> Mask | None:
+    cordoned = np.array([node.spec.unschedulable for node in table.nodes], np.bool_)
+    return cordoned if cordoned.any() else None

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scoring.arrays import Indices, Ints, Mask
+from scoring.arrays import HUNDRED, Indices, Ints, Mask
 from scoring.cluster.nodes import NodeTable, tolerates
 from scoring.cluster.trial import Trial
 from scoring.framework.attempt import Attempt
-from scoring.framework.plugin import MAX_SCORE, Plugin, share_of_highest
+from scoring.framework.plugin import Plugin, share_of_highest
 from scoring.objects.affinity import Toleration
 from scoring.objects.node import Node, Taint
 from scoring.record.nodes import Rejection
@@ -18,14 +18,9 @@ class TaintToleration(Plugin[None, Ints]):
     points = ("Filter", "PreScore", "Score")
 
     def filter(self, attempt: Attempt, state: None, trial: Trial | None) -> Iterator[Rejection]:
-        tolerations = attempt.spec.tolerations
-        if self.release.hides_taint_names:
-            yield self.reject(
-                ~attempt.nodes.tolerated(tolerations), "node(s) had untolerated taint(s)", unresolvable=True
-            )
-            return
-        for name, nodes in attempt.nodes.cached(_by_first_untolerated, tolerations).items():
-            yield self.reject(nodes, f"node(s) had untolerated taint {name}", unresolvable=True)
+        by_reason = _all_together if self.release.hides_taint_names else _by_first_untolerated
+        for reason, nodes in attempt.nodes.cached(by_reason, attempt.spec.tolerations).items():
+            yield self.reject(nodes, reason, unresolvable=True)
 
     def pre_score(self, attempt: Attempt, nodes: Indices) -> Ints:
         return attempt.nodes.cached(NodeTable.untolerated, attempt.spec.tolerations, "PreferNoSchedule")
@@ -34,7 +29,7 @@ class TaintToleration(Plugin[None, Ints]):
         return state.take(nodes)
 
     def normalize(self, state: Ints, raw: Ints) -> Ints:
-        return MAX_SCORE - share_of_highest(raw)
+        return HUNDRED - share_of_highest(raw)
 
 
 def blocking_taints(node: Node, tolerations: tuple[Toleration, ...]) -> list[Taint]:
@@ -42,9 +37,14 @@ def blocking_taints(node: Node, tolerations: tuple[Toleration, ...]) -> list[Tai
     return [taint for taint in hard if not tolerates(tolerations, taint)]
 
 
+def _all_together(table: NodeTable, tolerations: tuple[Toleration, ...]) -> dict[str, Mask]:
+    tainted = ~table.tolerated(tolerations)
+    return {"node(s) had untolerated taint(s)": tainted} if tainted.any() else {}
+
+
 def _by_first_untolerated(table: NodeTable, tolerations: tuple[Toleration, ...]) -> dict[str, Mask]:
     names: dict[str, list[str]] = {}
     for index in np.flatnonzero(~table.tolerated(tolerations)).tolist():
         taint = blocking_taints(table.nodes[index], tolerations)[0]
-        names.setdefault(f"{{{taint.key}: {taint.value}}}", []).append(table.names[index])
-    return {taint: table.named(nodes) for taint, nodes in names.items()}
+        names.setdefault(f"node(s) had untolerated taint {{{taint.key}: {taint.value}}}", []).append(table.names[index])
+    return {reason: table.named(nodes) for reason, nodes in names.items()}

@@ -80,11 +80,13 @@ class NodeResults:
         return weights[:, None] * self.scores.reshape(len(weights), len(self.feasible))
 
     def totals(self) -> Ints:
-        """One for each feasible node. The array is shared: never change it."""
+        """One for each feasible node. The array is shared, and so read-only."""
         if not self.plugins:
             return np.zeros(len(self.feasible), np.int64)
         if self._totals is None or self._totals[0] is not self.scores:
-            self._totals = self.scores, np.einsum("p,pn->n", np.array(self.weights, np.int64), self.scores)
+            totals = np.einsum("p,pn->n", np.array(self.weights, np.int64), self.scores)
+            totals.flags.writeable = False
+            self._totals = self.scores, totals
         return self._totals[1]
 
     def ranking(self, winner: str | None = None) -> Indices:

@@ -24,7 +24,7 @@ def thinned(record: Record) -> Record:
     """For a cycle that chose among scored nodes."""
     cycle, nodes = record
     winner = np.searchsorted(nodes.feasible, nodes.roster.index(cycle.node))
-    totals = nodes.totals()
+    totals = nodes.totals().copy()
     totals[winner] = np.iinfo(totals.dtype).min
     best = sorted([int(winner), int(totals.argmax())])
     scores = nodes.scores.reshape(len(nodes.plugins), len(nodes.feasible))[:, best]

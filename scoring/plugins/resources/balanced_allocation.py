@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scoring.arrays import Floats, Indices, Ints
+from scoring.arrays import HALF, HUNDRED_AS_FLOAT, ONE, Floats, Indices, Ints
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import MAX_SCORE, Arguments, Plugin
 from scoring.plugins.resources.load import CPU_AND_MEMORY, Load, WeightedResource, loads
@@ -45,13 +45,13 @@ class NodeResourcesBalancedAllocation(Plugin[None, list[Load]]):
 
 def fraction(load: Load) -> Floats:
     """requested / allocatable, at most 1."""
-    full: Floats = np.minimum(load.requested / load.allocatable, 1.0)
+    full: Floats = np.minimum(load.requested / load.allocatable, ONE)
     return full
 
 
 def balance(loads: Sequence[Load], node_count: int) -> Ints:
     """int((1 − σ) × 100), where σ is the standard deviation of the fractions."""
-    return ((1 - deviation(loads, node_count)) * MAX_SCORE).astype(np.int64)
+    return ((ONE - deviation(loads, node_count)) * HUNDRED_AS_FLOAT).astype(np.int64)
 
 
 def deviation(loads: Sequence[Load], node_count: int) -> Floats:
@@ -70,5 +70,5 @@ def deviation(loads: Sequence[Load], node_count: int) -> Floats:
 
 
 def _of_two(first: Floats, second: Floats) -> Floats:
-    half_the_gap: Floats = np.abs((first - second) / 2)
+    half_the_gap: Floats = np.abs((first - second) * HALF)
     return half_the_gap

@@ -41,6 +41,8 @@ class NodeResourcesFit(Plugin[Amounts, list[Load]]):
         usage = usage_in(attempt)
         for resource, request in state.items():
             free = usage.free(resource) - extra_use(trial, resource) if trial else usage.free(resource)
+            if free[free.argmin()] >= request:
+                continue
             short = free < request
             if resource == "pods":
                 yield self.reject(short, "Too many pods")

@@ -8,8 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from scoring.arrays import Ints
-from scoring.framework.plugin import MAX_SCORE
+from scoring.arrays import HUNDRED, ZERO, Ints
 from scoring.plugins.resources.load import CPU_AND_MEMORY, Load, WeightedResource
 
 
@@ -52,29 +51,32 @@ class ScoringStrategy(msgspec.Struct, frozen=True, rename="camel", forbid_unknow
     def node_score(self, loads: Sequence[Load], node_count: int) -> Ints:
         """Σ score × weight // Σ weight. The ratio strategy leaves out scores of 0, and rounds halves up."""
         by_curve = self.type == "RequestedToCapacityRatio"
-        total = np.zeros(node_count, np.int64)
+        total: Ints | None = None
         weights: Ints | int = 0
         for load in loads:
             score = self.resource_score(load)
             weight: Ints | int = load.weight if load.offered is None else load.weight * load.offered
             if by_curve:
                 weight = weight * (score > 0)
-            total += score * weight
-            weights = weights + weight
-        divisor = np.maximum(weights, 1)
+            if not isinstance(weight, int) or weight != 1:
+                score = score * weight
+            total, weights = score if total is None else total + score, weights + weight
+        if total is None:
+            return np.zeros(node_count, np.int64)
+        divisor = weights if isinstance(weights, int) else np.maximum(weights, 1)
         mean: Ints = (2 * total + divisor) // (2 * divisor) if by_curve else total // divisor
         return mean
 
 
 def percent_free(load: Load) -> Ints:
     """(allocatable − requested) × 100 // allocatable, or 0 on a node that would be overcommitted."""
-    percent: Ints = np.maximum(load.free - load.request, 0) * MAX_SCORE // load.allocatable
+    percent: Ints = np.maximum(load.free - load.request, ZERO) * HUNDRED // load.allocatable
     return percent
 
 
 def percent_used(load: Load) -> Ints:
     """requested × 100 // allocatable, at most 100."""
-    percent: Ints = np.minimum(load.requested, load.allocatable) * MAX_SCORE // load.allocatable
+    percent: Ints = np.minimum(load.requested, load.allocatable) * HUNDRED // load.allocatable
     return percent
 
 
