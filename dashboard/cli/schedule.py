@@ -68,11 +68,11 @@ def _saved(scheduler: Scheduler, files: list[str]) -> Iterable[Record]:
     from dashboard.runtime import startup  # Django is loaded only when there is something to store
 
     startup.prepare()
-    from dashboard.runs import saving
+    from dashboard.runs import relay
 
     gc.freeze()  # as was done for the cluster
     name = ", ".join("standard input" if file == "-" else Path(file).resolve().name for file in files)
-    return saving.saved(scheduler.cycles(), name=name, scheduler=scheduler)
+    return relay.saved_cycles(scheduler, name)
 
 
 def _width(names: Iterable[str]) -> int:

@@ -10,7 +10,7 @@ from scoring.record.cycle import Cycle, Record
 from scoring.record.nodes import NodeResults, Rejection, Roster
 
 
-class _Block(msgspec.Struct, array_like=True, gc=False):
+class Block(msgspec.Struct, array_like=True, gc=False):
     cycle: Cycle
     reasons: list[tuple[str, str, bool]]  # plugin, reason, unresolvable
     masks: bytes  # a bit a node, each row padded to a byte: visited, feasible, then one row for each reason
@@ -21,12 +21,20 @@ class _Block(msgspec.Struct, array_like=True, gc=False):
 
 
 def encode(record: Record) -> bytes:
+    return packing.pack(flatten(record))
+
+
+def decode(data: bytes, roster: Roster) -> Record:
+    return unflatten(packing.unpack(data, Block), roster)
+
+
+def flatten(record: Record) -> Block:
     """The roster is left out: it is stored once for all the cycles that share it."""
     cycle, nodes = record
     feasible = np.zeros(len(nodes.roster), np.bool_)
     feasible[nodes.feasible] = True
     rows = [nodes.visited, feasible, *[rejection.nodes for rejection in nodes.rejections]]
-    block = _Block(
+    return Block(
         cycle,
         [(plugin, reason, unresolvable) for plugin, reason, _, unresolvable in nodes.rejections],
         np.packbits(rows, axis=1).tobytes(),
@@ -35,11 +43,9 @@ def encode(record: Record) -> bytes:
         nodes.scores.dtype.str,
         nodes.scores.tobytes(),
     )
-    return packing.pack(block)
 
 
-def decode(data: bytes, roster: Roster) -> Record:
-    block = packing.unpack(data, _Block)
+def unflatten(block: Block, roster: Roster) -> Record:
     try:
         packed = np.frombuffer(block.masks, np.uint8).reshape(len(block.reasons) + 2, (len(roster) + 7) // 8)
         visited, feasible_mask, *masks = np.unpackbits(packed, axis=1, count=len(roster)).view(np.bool_)
@@ -56,4 +62,4 @@ def decode(data: bytes, roster: Roster) -> Record:
 
 def decode_cycle(data: bytes) -> Cycle:
     """For lists, which need neither the arrays nor the roster."""
-    return packing.unpack(data, _Block).cycle
+    return packing.unpack(data, Block).cycle

@@ -1,0 +1,58 @@
+"""`schedule --save`, whose cycles are stored by a second process."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.objects import node, pod, running, write_list
+from tests.support.programs import program
+from tests.support.server import clean_environment
+
+NODES = [node(f"n{index}", cpu="4") for index in range(200)]
+
+
+@pytest.fixture
+def schedscope(mode_settings, tmp_path):
+    environment = clean_environment(SCHEDSCOPE_HOME=tmp_path / "home", **mode_settings)
+
+    def start(*arguments):
+        command = [program("schedscope"), *map(str, arguments)]
+        return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+
+    return start
+
+
+def test_what_is_stored_is_what_was_printed_and_can_be_explained(schedscope, serve, tmp_path):
+    full = [running(pod(f"low-{index}", cpu="3"), f"n{index}") for index in range(200)]
+    pods = [pod("urgent", cpu="4", priority=9), *(pod(f"web-{index}", cpu="700m") for index in range(300))]
+    cluster = write_list(tmp_path / "cluster.json", NODES + full + pods)
+    printed = list(
+        map(json.loads, schedscope("schedule", cluster, "--save", "-o", "jsonl").communicate()[0].splitlines())
+    )
+
+    server = serve()
+    (run,) = server.api("/api/runs")["items"]
+    assert (run["status"], run["cycles"]) == ("finished", len(printed))
+    assert run["summary"].items() >= {"scheduled": 200, "unschedulable": 101, "preempted": 1}.items()
+    ids = [cycle["id"] for cycle in server.api("/api/cycles?sort=oldest&limit=500")["items"]]
+    for position in (0, 128, 150, len(ids) - 1):
+        assert server.api(f"/api/cycles/{ids[position]}").items() >= printed[position].items()
+    assert printed[150]["node"] in json.dumps(server.api(f"/api/cycles/{ids[150]}/explanation"))
+
+
+@pytest.mark.parametrize("mode", ["embedded"])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_command_that_is_stopped_keeps_its_cycles_and_cancels_its_run(schedscope, serve, tmp_path, stop):
+    cluster = write_list(tmp_path / "cluster.json", NODES + [pod(f"web-{index}") for index in range(5000)])
+    with schedscope("schedule", cluster, "--save", "-o", "jsonl") as command:
+        for _ in range(300):  # it can't run far ahead of what is read
+            command.stdout.readline()
+        command.send_signal(stop)
+        command.communicate()  # which also waits for the storer, as that holds the same pipe
+
+    server = serve()
+    (run,) = server.api("/api/runs")["items"]
+    assert run["status"] == "cancelled"
+    assert (300 if stop == signal.SIGINT else 128) <= run["cycles"] < 5000
