@@ -8,6 +8,9 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-# NumPy converts a Python number anew in every operation, which doubles the cost of one on a few hundred nodes.
-ZERO, HUNDRED = np.array(0), np.array(100)
-HALF, ONE, HUNDRED_AS_FLOAT = np.array(0.5), np.array(1.0), np.array(100.0)
+# NumPy converts a Python number anew in every operation, which adds half to the cost of one on a few hundred nodes.
+ZERO: Ints = np.array(0)
+HUNDRED: Ints = np.array(100)
+HALF: Floats = np.array(0.5)
+ONE: Floats = np.array(1.0)
+HUNDRED_AS_FLOAT: Floats = np.array(100.0)
