@@ -1,5 +1,6 @@
 import gc
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -72,7 +73,8 @@ def _saved(scheduler: Scheduler, files: list[str]) -> Iterable[Record]:
 
     gc.freeze()  # as was done for the cluster
     name = ", ".join("standard input" if file == "-" else Path(file).resolve().name for file in files)
-    return relay.saved_cycles(scheduler, name)
+    # If printing fails, the storing process must still be told to end, or each would wait for the other.
+    return click.get_current_context().with_resource(closing(relay.saved_cycles(scheduler, name)))
 
 
 def _width(names: Iterable[str]) -> int:

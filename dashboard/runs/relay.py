@@ -7,7 +7,7 @@ import multiprocessing
 import signal
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -34,7 +34,7 @@ class _Parcel(msgspec.Struct):
     is_last: bool
 
 
-def saved_cycles(scheduler: scoring.Scheduler, name: str) -> Iterator[scoring.Record]:
+def saved_cycles(scheduler: scoring.Scheduler, name: str) -> Generator[scoring.Record, None, None]:
     """Run and yield the cycles of a cluster whose nodes stay the same. Those before an error or Ctrl-C are kept."""
     _let_go_of_the_database()
     ours, theirs = multiprocessing.Pipe()
@@ -78,7 +78,8 @@ def _sent(scheduler: scoring.Scheduler, send: Callable[[bytes], Future[None]]) -
 
 def _store(scheduler: scoring.Scheduler, name: str, ours: Connection, theirs: Connection) -> None:
     theirs.close()  # or the command could die unnoticed
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command still has cycles to hand over
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # these reach a whole process group
+        signal.signal(stop, signal.SIG_IGN)  # it ends when the command does, having stored what was handed over
     try:
         deque(saving.saved(_received(scheduler, ours), name=name, scheduler=scheduler), maxlen=0)
     except scoring.InputError as error:

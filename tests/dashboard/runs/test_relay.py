@@ -1,8 +1,10 @@
 """`schedule --save`, whose cycles are stored by a second process."""
 
 import json
+import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -17,9 +19,9 @@ NODES = [node(f"n{index}", cpu="4") for index in range(200)]
 def schedscope(mode_settings, tmp_path):
     environment = clean_environment(SCHEDSCOPE_HOME=tmp_path / "home", **mode_settings)
 
-    def start(*arguments):
+    def start(*arguments, stdout=subprocess.PIPE):
         command = [program("schedscope"), *map(str, arguments)]
-        return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen(command, env=environment, stdout=stdout, text=True, start_new_session=True)
 
     return start
 
@@ -43,16 +45,32 @@ def test_what_is_stored_is_what_was_printed_and_can_be_explained(schedscope, ser
 
 
 @pytest.mark.parametrize("mode", ["embedded"])
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_command_that_is_stopped_keeps_its_cycles_and_cancels_its_run(schedscope, serve, tmp_path, stop):
+@pytest.mark.parametrize(
+    ("send", "stop"),
+    [(os.killpg, signal.SIGINT), (os.killpg, signal.SIGTERM), (os.killpg, signal.SIGHUP), (os.kill, signal.SIGKILL)],
+)
+def test_a_command_that_is_stopped_keeps_its_cycles_and_cancels_its_run(schedscope, tmp_path, send, stop):
     cluster = write_list(tmp_path / "cluster.json", NODES + [pod(f"web-{index}") for index in range(5000)])
     with schedscope("schedule", cluster, "--save", "-o", "jsonl") as command:
         for _ in range(300):  # it can't run far ahead of what is read
             command.stdout.readline()
-        command.send_signal(stop)
+        send(command.pid, stop)
         command.communicate()  # which also waits for the storer, as that holds the same pipe
 
-    server = serve()
-    (run,) = server.api("/api/runs")["items"]
+    (run,) = json.loads(schedscope("runs", "-o", "json").communicate()[0])
     assert run["status"] == "cancelled"
     assert (300 if stop == signal.SIGINT else 128) <= run["cycles"] < 5000
+
+
+@pytest.mark.parametrize("mode", ["embedded"])
+def test_a_command_that_cannot_print_ends_and_cancels_its_run(schedscope, tmp_path):
+    cluster = write_list(tmp_path / "cluster.json", [*NODES, pod("web-0"), pod("web-1")])
+    with Path("/dev/full").open("w") as full_disk:
+        command = schedscope("schedule", cluster, "--save", stdout=full_disk)
+    try:
+        assert command.wait(timeout=60) != 0
+    finally:
+        command.kill()
+
+    (run,) = json.loads(schedscope("runs", "-o", "json").communicate()[0])
+    assert (run["status"], run["cycles"]) == ("cancelled", 1)
