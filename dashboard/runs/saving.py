@@ -23,7 +23,10 @@ def saved(
 ) -> Iterator[scoring.Record]:
     """Yield each record while storing it in a new run. Without a scheduler the run keeps no cluster."""
     source = "command" if scheduler else "log"
-    run = Run.objects.create(name=name, source=source, notes=list(notes), deadline=one_term_from_now())
+    try:
+        run = Run.objects.create(name=name, source=source, notes=list(notes), deadline=one_term_from_now())
+    except DatabaseError as error:
+        raise _not_saved(error) from error
     with recording(run, scheduler) as writer:
         for record in records:
             writer.add(record)
@@ -50,10 +53,14 @@ def recording(run: Run, scheduler: scoring.Scheduler | None = None) -> Iterator[
     except DatabaseError as error:
         with suppress(DatabaseError):  # the reaper ends the run, if this fails too
             lease.end(Run.Status.FAILED, str(error))
-        raise scoring.InputError(f"The run can't be saved: {error}") from error
+        raise _not_saved(error) from error
     except Exception as error:
         lease.end(Run.Status.FAILED, str(error))
         raise
     except BaseException:
         lease.end(Run.Status.CANCELLED)
         raise
+
+
+def _not_saved(error: DatabaseError) -> scoring.InputError:
+    return scoring.InputError(f"The run can't be saved: {error}")

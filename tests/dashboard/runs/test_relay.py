@@ -3,7 +3,9 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -74,3 +76,19 @@ def test_a_command_that_cannot_print_ends_and_cancels_its_run(schedscope, tmp_pa
 
     (run,) = json.loads(schedscope("runs", "-o", "json").communicate()[0])
     assert (run["status"], run["cycles"]) == ("cancelled", 1)
+
+
+@pytest.mark.parametrize("mode", ["embedded"])
+def test_a_database_that_refuses_the_run_is_reported_in_its_own_words(schedscope, tmp_path, capfd):
+    schedscope("runs").communicate()
+    (path,) = (tmp_path / "home").glob("data/*.sqlite3")
+    with closing(sqlite3.connect(path)) as database:  # permissions would not stop root
+        database.execute("CREATE TRIGGER no BEFORE INSERT ON runs_run BEGIN SELECT RAISE(ABORT, 'read only'); END")
+
+    command = schedscope("schedule", write_list(tmp_path / "cluster.json", [*NODES, pod("web")]), "--save")
+    command.communicate()
+
+    errors = capfd.readouterr().err
+    assert command.returncode == 2
+    assert errors.endswith("Error: The run can't be saved: read only\n")
+    assert "Traceback" not in errors
