@@ -13,8 +13,8 @@ run: $(VENV)/.runtime  ## open the demo
 install: $(VENV)/.development  ## make a virtual environment with every pinned package
 
 test: install  ## run all tests, then those of the database again on Postgres
-	$(BIN)/pytest --numprocesses=$(JOBS) --dist=worksteal $(ARGS)
-	TEST_DATABASE=postgres $(BIN)/pytest --numprocesses=$(JOBS) --dist=worksteal
+	$(BIN)/pytest --numprocesses=$(JOBS) --dist=loadfile $(ARGS)
+	TEST_DATABASE=postgres $(BIN)/pytest --numprocesses=$(JOBS) --dist=loadfile
 
 lint: install  ## check style, types, layers and migrations
 	$(BIN)/ruff check

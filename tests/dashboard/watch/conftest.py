@@ -15,7 +15,7 @@ def shared_plane():
 
 @pytest.fixture
 def plane(shared_plane):
-    """With no nodes, pods or events."""
+    """With no nodes, pods, events or storage."""
     support.clear(shared_plane)
     return shared_plane
 

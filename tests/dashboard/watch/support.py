@@ -58,8 +58,11 @@ def create_at_once(plane, items):
 
 
 def clear(plane):
-    for kind in ("Pod", "Event", "Node"):
+    for kind in ("Pod", "Event", "Node", "StorageClass"):
         plane.call("DELETE", f"{collection_path(kind, 'default')}?gracePeriodSeconds=0")
+    for item in [*plane.list("PersistentVolumeClaim"), *plane.list("PersistentVolume")]:
+        plane.patch(item, {"metadata": {"finalizers": None}})  # there is no controller to lift their protection
+        plane.delete(item)
 
 
 def bind(plane, name, to):

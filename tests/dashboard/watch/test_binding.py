@@ -23,7 +23,9 @@ def events_of(plane, name):
 
 @pytest.fixture(scope="module")
 def _urgent(shared_plane):
-    shared_plane.create(resource("PriorityClass", "urgent", value=1000))
+    urgent = shared_plane.create(resource("PriorityClass", "urgent", value=1000))
+    yield
+    shared_plane.delete(urgent)
 
 
 def test_it_binds_only_its_own_pods_and_says_why_one_waits(plane, binder_kubeconfig):
