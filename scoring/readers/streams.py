@@ -69,7 +69,7 @@ def _is_hidden(path: str) -> bool:
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # each decompressor has exceptions of its own, with no common base
         reason = getattr(error, "strerror", None) or f"it is damaged, cut short or can't be unpacked ({error})"

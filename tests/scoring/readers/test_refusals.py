@@ -103,3 +103,12 @@ def test_limits_on_one_document_and_on_the_number_of_files(tmp_path, monkeypatch
     monkeypatch.setattr(streams, "MAX_FILES", 5)
     assert "one document is larger" in refusal(tmp_path, f"a: {'b' * 2000}")
     assert "more than 5 files" in refusal(tmp_path, zip_of({f"{number}.log": "" for number in range(6)}))
+
+
+def test_running_out_of_memory_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(gzip.GzipFile, "read1", exhaust)
+    with pytest.raises(MemoryError):
+        read(tmp_path, gzip.compress(YAML))
