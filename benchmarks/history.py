@@ -92,8 +92,9 @@ def store(count: int) -> None:
     from dashboard.runs import saving
 
     wall, cpu = time.perf_counter(), time.process_time()
-    for _ in saving.saved(records(count), name="benchmark"):
-        pass
+    with saving.recording(saving.new_run("benchmark", "log")) as writer:
+        for record in records(count):
+            writer.add(record)
     rate, each = count / (time.perf_counter() - wall), (time.process_time() - cpu) / count
     print(f"made and stored {count:,} cycles at {rate:,.0f} a second, with {each * 1e6:.0f} µs of CPU for each")
 

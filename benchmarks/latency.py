@@ -54,8 +54,9 @@ def main(count: int) -> None:
 
     from dashboard.runs import saving
 
-    for _ in saving.saved(records(count), name="benchmark"):
-        pass
+    with saving.recording(saving.new_run("benchmark", "log")) as writer:
+        for record in records(count):
+            writer.add(record)
     client = Client(headers={"Authorization": f"Bearer {os.environ['SCHEDSCOPE_TOKEN']}", "Host": "localhost"})
     for spike in client.get("/api/runs/1/latency/spikes").json()["items"]:
         print(f"{spike['count']:,} cycles: {spike['sentence']}")

@@ -32,6 +32,7 @@ class _Parcel(msgspec.Struct):
     changes: bytes
     cache: CacheCounters
     is_last: bool
+    failure: str  # why the engine stopped, if it did
 
 
 def saved_cycles(scheduler: scoring.Scheduler, name: str) -> Generator[scoring.Record, None, None]:
@@ -56,15 +57,16 @@ def _sent(scheduler: scoring.Scheduler, send: Callable[[bytes], Future[None]]) -
     blocks: list[block.Block] = []
     under_way: deque[Future[None]] = deque()
 
-    def dispatch(*, is_last: bool = False) -> float:
-        parcel = _Parcel(blocks, scheduler.take_changes(), scheduler.cluster.counters, is_last)
+    def dispatch(*, is_last: bool = False, failure: str = "") -> float:
+        parcel = _Parcel(blocks, scheduler.take_changes(), scheduler.cluster.counters, is_last, failure)
         under_way.append(send(msgspec.msgpack.encode(parcel)))
         blocks.clear()
         if len(under_way) > _PARCELS_UNDER_WAY:
             under_way.popleft().result()
         return time.monotonic() + BATCH_SECONDS
 
-    due_at, is_finished = dispatch(), False  # which also starts the journal
+    due_at = dispatch()  # which also starts the journal
+    is_finished, failure = False, ""
     try:
         for record in scheduler.cycles():
             blocks.append(block.flatten(record))
@@ -72,8 +74,11 @@ def _sent(scheduler: scoring.Scheduler, send: Callable[[bytes], Future[None]]) -
                 due_at = dispatch()
             yield record
         is_finished = True
+    except Exception as error:
+        failure = saving.cause(error)
+        raise
     finally:
-        dispatch(is_last=is_finished)
+        dispatch(is_last=is_finished, failure=failure)
 
 
 def _store(scheduler: scoring.Scheduler, name: str, ours: Connection, theirs: Connection) -> None:
@@ -81,7 +86,9 @@ def _store(scheduler: scoring.Scheduler, name: str, ours: Connection, theirs: Co
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # these reach a whole process group
         signal.signal(stop, signal.SIG_IGN)  # it ends when the command does, having stored what was handed over
     try:
-        deque(saving.saved(_received(scheduler, ours), name=name, scheduler=scheduler), maxlen=0)
+        with saving.recording(saving.new_run(name), scheduler) as writer:
+            for record in _received(scheduler, ours):
+                writer.add(record)
     except scoring.InputError as error:
         ours.send(str(error))
         raise SystemExit(1) from None
@@ -102,6 +109,8 @@ def _received(scheduler: scoring.Scheduler, source: Connection) -> Iterator[scor
                 scheduler.cluster.counters = parcel.cache
                 if isinstance(change, Decision):
                     yield block.unflatten(blocks.popleft(), scheduler.cluster.nodes.names)
+            if parcel.failure:
+                raise scoring.InputError(parcel.failure)
             if parcel.is_last:
                 return
     raise SystemExit  # the command ended early, which cancels the run

@@ -1,6 +1,6 @@
 """Runs that a command stores by itself, with `--save`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
 from django.db import DatabaseError
@@ -14,23 +14,12 @@ from dashboard.runs.writer import RunWriter
 _RECORDABLE = set(Run.Status) - {Run.Status.DELETING}
 
 
-def saved(
-    records: Iterable[scoring.Record],
-    *,
-    name: str,
-    scheduler: scoring.Scheduler | None = None,
-    notes: Sequence[str] = (),
-) -> Iterator[scoring.Record]:
-    """Yield each record while storing it in a new run. Without a scheduler the run keeps no cluster."""
-    source = "command" if scheduler else "log"
+def new_run(name: str, source: str = "command") -> Run:
+    """One that no worker takes. The reaper ends it unless `recording` holds it."""
     try:
-        run = Run.objects.create(name=name, source=source, notes=list(notes), deadline=one_term_from_now())
+        return Run.objects.create(name=name, source=source, deadline=one_term_from_now())
     except DatabaseError as error:
         raise _not_saved(error) from error
-    with recording(run, scheduler) as writer:
-        for record in records:
-            writer.add(record)
-            yield record
 
 
 @contextmanager
@@ -55,11 +44,16 @@ def recording(run: Run, scheduler: scoring.Scheduler | None = None) -> Iterator[
             lease.end(Run.Status.FAILED, str(error))
         raise _not_saved(error) from error
     except Exception as error:
-        lease.end(Run.Status.FAILED, str(error))
+        lease.end(Run.Status.FAILED, cause(error))
         raise
     except BaseException:
         lease.end(Run.Status.CANCELLED)
         raise
+
+
+def cause(error: Exception) -> str:
+    """What a run that this error ended says."""
+    return str(error) if isinstance(error, scoring.InputError) else f"schedscope failed with {error!r}."
 
 
 def _not_saved(error: DatabaseError) -> scoring.InputError:

@@ -1,6 +1,7 @@
 """Stores a little of everything, and notes what was decided while the records are still in memory."""
 
 import gzip
+import itertools
 import json
 import shutil
 import time
@@ -12,7 +13,6 @@ import scoring
 from dashboard.history import ids
 from dashboard.imports.saving import Importer
 from dashboard.retention import holds
-from dashboard.runs import saving
 from dashboard.runs.models import Run
 from dashboard.transfer import exporting
 from dashboard.watch import models as watches
@@ -23,6 +23,7 @@ from scoring.logs import read_logs
 from scoring.readers import read_inputs
 from scoring.readers.streams import open_streams
 from scoring.record import jsonl
+from tests.dashboard.builders import stored
 from tests.dashboard.retention.watching import Watch, numbers_in, prune_up_to
 from tests.support.programs import ROOT
 
@@ -48,8 +49,9 @@ def _decisions(records):
 
 def _from_files():
     scheduler = scoring.Scheduler.start(read_inputs([str(ROOT / "tests/samples/get.yaml")]))
-    records = list(saving.saved(scheduler.cycles(), name="files", scheduler=scheduler))
-    run = Run.objects.get(name="files")
+    to_store, to_note = itertools.tee(scheduler.cycles())
+    run = stored(to_store, scheduler, name="files")
+    records = list(to_note)
     what_ifs.tune(run, TuneForm(seeds=1), "")
     what_ifs.count_capacity(ids.cycle_id(run.pk, 1), CapacityForm(limit=5), "")
     while steps.waiting().exists():

@@ -4,7 +4,6 @@ import numpy as np
 
 import scoring
 from dashboard.runs import lifecycle, saving, tasks
-from dashboard.runs.models import Run
 from scoring.record.cycle import Timings
 from tests.support.objects import inputs, node, pod
 
@@ -39,8 +38,11 @@ def record(number, *, scores=((3, 1),), weights=(1,), roster=("a", "b"), duratio
     return scoring.Record(cycle, scoring.NodeResults(roster, *everyone, plugins, weights, np.array(scores, np.uint8)))
 
 
-def stored(records):
-    """A finished run of these records."""
-    for _ in saving.saved(records, name="test"):
-        pass
-    return Run.objects.latest("pk")
+def stored(records, scheduler=None, name="test"):
+    """A finished run of these records. With the scheduler that is making them, it has their cluster too."""
+    run = saving.new_run(name, "command" if scheduler else "log")
+    with saving.recording(run, scheduler) as writer:
+        for record in records:
+            writer.add(record)
+    run.refresh_from_db()
+    return run

@@ -6,9 +6,7 @@ import scoring
 from dashboard.explanations import asking, clusters, questions, tasks
 from dashboard.history import ids
 from dashboard.history.models import ChangeBatch
-from dashboard.runs import saving
 from dashboard.runs.leases import Lease
-from dashboard.runs.models import Run
 from dashboard.runs.writer import RunWriter
 from scoring.record.cycle import Observed
 from tests.dashboard import builders
@@ -32,8 +30,7 @@ def restores(monkeypatch):
 
 
 def saved(scheduler, records=None):
-    list(saving.saved(records or scheduler.cycles(), name="test", scheduler=scheduler))
-    return Run.objects.latest("pk")
+    return builders.stored(records or scheduler.cycles(), scheduler)
 
 
 def explanation(client, run, number, rest=""):

@@ -6,10 +6,10 @@ import scoring
 from dashboard.history import pruning
 from dashboard.history.models import Block, ChangeBatch, Checkpoint, CycleRow, StoredRoster
 from dashboard.latency.models import Rollup
-from dashboard.runs import driving, lifecycle, reaper, saving, tasks, writer
+from dashboard.runs import driving, lifecycle, reaper, tasks, writer
 from dashboard.runs.leases import Lease, LeaseLostError
 from dashboard.runs.models import Run
-from tests.dashboard.builders import cluster, finished_run, queued_run, record
+from tests.dashboard.builders import cluster, finished_run, queued_run, record, stored
 from tests.support.objects import pod
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -136,7 +136,7 @@ def test_an_interrupted_save_keeps_what_it_had(error, status):
         raise error
 
     with pytest.raises(error):
-        list(saving.saved(records(), name="cut short"))
+        stored(records())
     assert (Run.objects.get().status, CycleRow.objects.count()) == (status, 1)
 
 

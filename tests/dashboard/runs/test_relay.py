@@ -5,6 +5,7 @@ import os
 import signal
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -15,14 +16,25 @@ from tests.support.programs import program
 from tests.support.server import clean_environment
 
 NODES = [node(f"n{index}", cpu="4") for index in range(200)]
+CRASHING_AFTER_TWO_CYCLES = """
+import itertools, scoring, dashboard.cli
+
+def cycles(scheduler, sound=scoring.Scheduler.cycles):
+    yield from itertools.islice(sound(scheduler), 2)
+    raise KeyError("zone")
+
+scoring.Scheduler.cycles = cycles
+dashboard.cli.main()
+"""
 
 
 @pytest.fixture
 def schedscope(mode_settings, tmp_path):
     environment = clean_environment(SCHEDSCOPE_HOME=tmp_path / "home", **mode_settings)
 
-    def start(*arguments, stdout=subprocess.PIPE):
-        command = [program("schedscope"), *map(str, arguments)]
+    def start(*arguments, stdout=subprocess.PIPE, script=None):
+        launcher = [sys.executable, "-c", script] if script else [program("schedscope")]
+        command = [*launcher, *map(str, arguments)]
         return subprocess.Popen(command, env=environment, stdout=stdout, text=True, start_new_session=True)
 
     return start
@@ -92,3 +104,12 @@ def test_a_database_that_refuses_the_run_is_reported_in_its_own_words(schedscope
     assert command.returncode == 2
     assert errors.endswith("Error: The run can't be saved: read only\n")
     assert "Traceback" not in errors
+
+
+@pytest.mark.parametrize("mode", ["embedded"])
+def test_a_crash_of_the_engine_fails_the_run_with_its_cause(schedscope, tmp_path):
+    cluster = write_list(tmp_path / "cluster.json", NODES + [pod(f"web-{index}") for index in range(3)])
+    schedscope("schedule", cluster, "--save", script=CRASHING_AFTER_TWO_CYCLES).communicate()
+
+    (run,) = json.loads(schedscope("runs", "-o", "json").communicate()[0])
+    assert (run["status"], run["cycles"], run["error"]) == ("failed", 2, "schedscope failed with KeyError('zone').")
