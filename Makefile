@@ -5,6 +5,9 @@ JOBS ?= 2
 KUBERNETES ?= 1.34.3
 SEED ?= $(shell $(PYTHON) -c 'import random; print(random.randrange(10**6))')
 
+# Sets then iterate in the same order in every run of the tests.
+test fuzz: export PYTHONHASHSEED ?= 0
+
 .PHONY: run install test lint format agreement fuzz fixtures bench tools pin help
 
 run: $(VENV)/.runtime  ## open the demo
@@ -31,8 +34,8 @@ agreement: install  ## record a new seed from the real kube-scheduler, and compa
 	seed=$(SEED) && $(BIN)/python -m tests.agreement record recordings/$$seed $(FAMILIES) --seed $$seed \
 		&& $(BIN)/python -m tests.agreement check recordings/$$seed/*
 
-fuzz: install  ## spoil each parser's input thousands of times, from a new seed
-	FUZZ_EXAMPLES=5000 $(BIN)/pytest --numprocesses=$(JOBS) tests/fuzzing $(ARGS)
+fuzz: install  ## spoil each parser's input thousands of times, from a new seed or SEED
+	FUZZ_EXAMPLES=5000 FUZZ_SEED=$(SEED) $(BIN)/pytest --numprocesses=$(JOBS) tests/fuzzing $(ARGS)
 
 fixtures: install  ## store this release's database and exports, which later releases must open
 	$(BIN)/python -m tests.compatibility

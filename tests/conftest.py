@@ -1,10 +1,15 @@
-"""Fixtures for the real services, and the rule for programs that are missing."""
+"""Fixtures for the real services, the rule for programs that are missing, and what makes every run alike."""
 
 import contextlib
 import os
+import signal
+from unittest import mock
 
+import hypothesis
 import pytest
 from django.conf import settings
+from hypothesis import HealthCheck
+from hypothesis.internal.constants_ast import Constants
 
 from tests.support.controlplane import ControlPlane
 from tests.support.programs import MissingProgramError
@@ -12,6 +17,30 @@ from tests.support.server import Server
 from tests.support.services import Postgres, Redis
 
 ON_POSTGRES = os.environ.get("TEST_DATABASE") == "postgres"
+
+hypothesis.settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _examples_ignore_imports():
+    """Hypothesis draws on the literals of whichever modules are loaded, so its examples would vary with test order."""
+    with mock.patch("hypothesis.internal.conjecture.providers._get_local_constants", Constants):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _children_hear_signals():
+    """Under nohup or `&` these are ignored, which the programs that tests start would inherit. A handler they don't."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -21,6 +21,7 @@ from scoring import explain, packing
 from scoring.objects import quantity
 from scoring.readers import read_inputs
 from scoring.record import block, debug, jsonl
+from scoring.record.cycle import Timings
 from tests.agreement.case import COMMITTED, Case
 from tests.fuzzing.spoiling import TEXTS, spoil_bytes, spoil_lines, spoil_tree
 from tests.scoring.logs import helpers as logs
@@ -184,4 +185,7 @@ def _logs():
 @functools.cache
 def _records():
     contents = [json.dumps({"kind": "List", "items": items}).encode() for items in _clusters()]
-    return [record for content in contents for record in itertools.islice(_start(content).cycles(), 4)]
+    records = [record for content in contents for record in itertools.islice(_start(content).cycles(), 4)]
+    for cycle, _ in records:  # the clock's readings would make each run's examples different
+        cycle.at, cycle.timings = logs.NOW, Timings(900, {"Filter": 500}, {"Filter": {"NodePorts": 200}})
+    return records

@@ -2,10 +2,9 @@
 
 import io
 import os
+import random
 
 import pytest
-from hypothesis import HealthCheck, Phase, given, settings
-from hypothesis import strategies as st
 
 from dashboard.accounts.models import Role
 from dashboard.history.models import Block
@@ -17,20 +16,18 @@ from tests.dashboard.conftest import signed_in
 from tests.fuzzing import targets
 
 ASKED = int(os.environ.get("FUZZ_EXAMPLES", 0))
+SEED = os.environ.get("FUZZ_SEED", "0")
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")  # NumPy's word for an overflow
 
 
 def fuzz(target, examples):
-    # Shrinking the seed of a generator would tell nothing.
-    options = {"deadline": None, "suppress_health_check": list(HealthCheck), "phases": [Phase.generate]}
-
-    @settings(max_examples=ASKED or examples, derandomize=not ASKED, **options)
-    @given(st.randoms(use_true_random=True))
-    def run(chance):
-        target(chance)
-
-    run()
+    for number in range(ASKED or examples):
+        try:
+            target(random.Random(f"{SEED}/{number}"))
+        except Exception as error:
+            error.add_note(f"This is example {number} of seed {SEED}.")
+            raise
 
 
 @pytest.mark.parametrize(

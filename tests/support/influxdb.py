@@ -5,7 +5,7 @@ import time
 import urllib.parse
 import urllib.request
 
-from tests.support.processes import Process, free_port
+from tests.support.processes import PATIENCE, Process, free_port
 from tests.support.programs import program
 from tests.support.services import Service
 
@@ -75,6 +75,6 @@ class InfluxDB(Service):
         return self._open(f"{self.url}/ping") == 204
 
     def _open(self, request):
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as reply:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=PATIENCE) as reply:
             reply.read()  # the status comes before a statement has run, and hanging up cancels it
             return reply.status

@@ -8,14 +8,24 @@ import socket
 import subprocess
 import time
 
+PATIENCE = 120  # seconds, for anything that must happen. Only a failing test waits that long
+
+_reservations = []
+
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """It stays bound, so the kernel gives it to no one else, even while its server restarts.
+
+    That doesn't hinder a server, since they all set SO_REUSEADDR. Until one listens, connections are refused.
+    """
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    _reservations.append(reservation)
+    return reservation.getsockname()[1]
 
 
-def wait_for(check, what, seconds=60.0, pause=0.05):
+def wait_for(check, what, seconds=PATIENCE, pause=0.05):
     """Return the first true result of `check`. A connection that fails counts as not yet."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
@@ -50,7 +60,7 @@ class Process:
     def output(self):
         return self.log.read_text(errors="replace")
 
-    def wait_until(self, check, seconds=120.0):
+    def wait_until(self, check, seconds=PATIENCE):
         """Like `wait_for`, but fails at once, with the end of the log, if the program exits."""
 
         def check_while_running():
@@ -63,7 +73,7 @@ class Process:
     def stop(self):
         self.popen.send_signal(self._stop_signal)
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self.popen.wait(timeout=20)
+            self.popen.wait(timeout=PATIENCE)
         self.kill()
 
     def kill(self):

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from tests.support.processes import Process, free_port
+from tests.support.processes import PATIENCE, Process, free_port
 from tests.support.programs import program
 
 _OUR_SETTINGS = ("SCHEDSCOPE_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
@@ -74,7 +74,7 @@ class Server:
 
     def request(self, method, path, body=None, headers=None):
         """Return the status and the text of the reply to a request by an admin."""
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)) as connection:
             connection.request(method, path, body, {"Authorization": f"Bearer {self.token}", **(headers or {})})
             reply = connection.getresponse()
             return reply.status, reply.read().decode()

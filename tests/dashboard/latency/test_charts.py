@@ -19,7 +19,7 @@ def chart(client, run, query):
     return reply | {"series": {each["name"]: each for each in reply["series"]}}
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=60)
 @given(st.lists(st.lists(st.integers(64, 10**12), min_size=1, max_size=30), min_size=1, max_size=4))
 def test_merged_percentiles_are_near_the_true_ones_and_the_maximum_is_exact(batches):
     parts = []

@@ -42,14 +42,14 @@ def test_refusals_name_the_cause(text, cause):
         exposition.read(text)
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=150)
 @given(st.integers(0, len(FAKE)), st.integers(0, 20), st.text('{}",=\\ \n0-.eInf\0', max_size=4))
 def test_damage_is_refused_or_harmless(position, cut, inserted):
     with contextlib.suppress(InputError):
         interval.growth(exposition.read(FAKE[:position] + inserted + FAKE[position + cut :]), None)
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
+@settings(max_examples=100)
 @given(st.lists(st.floats(1e-5, 600), min_size=1, max_size=12))
 def test_estimates_stay_in_their_buckets_and_a_lone_one_is_exact(observed):
     bounds = [0.001, 0.002, 0.004, 1, float("inf")]

@@ -1,7 +1,7 @@
 from decimal import ROUND_CEILING, Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from scoring.objects.quantity import amount, readable, thousandths
@@ -35,7 +35,6 @@ def test_what_kubernetes_refuses(text):
         thousandths(text)
 
 
-@settings(derandomize=True)
 @given(st.decimals(0, 10**6, places=6), st.sampled_from(list(SCALES)))
 def test_it_agrees_with_decimal_arithmetic(number, suffix):
     exact = number * Decimal(SCALES[suffix]) * 1000

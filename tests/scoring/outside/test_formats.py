@@ -11,7 +11,7 @@ from scoring.outside.secrets import without_secrets
 from tests.support.objects import node, typed
 
 NAMES = [f"n{number}" for number in range(11)]
-quick = settings(max_examples=60, derandomize=True, deadline=None)
+quick = settings(max_examples=60)
 
 
 def table(names, zones):

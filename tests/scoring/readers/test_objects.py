@@ -116,7 +116,7 @@ ITEMS = json.loads((SAMPLES / "get.json").read_text())["items"]
 ODD_VALUES = [None, True, -1, 2**70, 1.5, "", "x", "List", [], [None], [1], {}, {"items": 1}, {"a": {}}]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(max_examples=300)
 @given(st.sampled_from(ITEMS), st.sampled_from(ODD_VALUES), st.randoms(use_true_random=False))
 def test_a_damaged_object_is_read_or_refused_but_never_crashes(tmp_path_factory, item, odd, random):
     item = copy.deepcopy(item)

@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from scoring.readers import dumps, pieces, read_inputs
@@ -31,14 +31,12 @@ def items_in(text, size):
     return [item for piece in cut for raw in parse_documents(piece) for item in json.loads(bytes(raw))["items"]]
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(LISTS, min_size=1, max_size=3), st.integers(1, 200), st.sampled_from([None, 2, 4, "\t"]))
 def test_json(lists, size, indent):
     text = "".join(json.dumps(one, indent=indent) + "\n" for one in lists)
     assert items_in(text, size) == [item for one in lists for item in one["items"]]
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(LISTS, min_size=1, max_size=3), st.integers(1, 200))
 def test_yaml(lists, size):
     text = yaml.safe_dump_all(lists, allow_unicode=True)

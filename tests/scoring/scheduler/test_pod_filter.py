@@ -41,13 +41,13 @@ def test_a_mistake_is_refused(text):
         parse_selector(text)
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(max_examples=50)
 @given(st.frozensets(REQUIREMENTS, min_size=1, max_size=4).map(Selector))
 def test_what_a_selector_prints_reads_back(selector):
     assert parse_selector(str(selector)) == selector
 
 
-@settings(derandomize=True, deadline=None, max_examples=100)
+@settings(max_examples=100)
 @given(st.text("ain ,()=!/\n", max_size=12))
 def test_any_text_is_read_or_refused(text):
     with contextlib.suppress(InputError):
