@@ -72,12 +72,16 @@ class NodeTable:
         self.everywhere: Mask = np.ones(self.size, np.bool_)
         self.nowhere: Mask = ~self.everywhere
         self.cached = Cache(self, counters or CacheCounters(), budget_bytes=_CACHE_BYTES, typical_bytes=8 * self.size)
+        self._allocatable: dict[str, Allocatable] = {}
 
     def column(self, key: str) -> LabelColumn:
         return self.cached(_label_column, key)
 
     def allocatable(self, resource: str) -> Allocatable:
-        return self.cached(_allocatable, resource)
+        if resource not in self._allocatable:
+            amounts = [quantity.amount(resource, node.status.allocatable.get(resource, 0)) for node in self.nodes]
+            self._allocatable[resource] = Allocatable(np.array(amounts, np.int64), min(amounts, default=0))
+        return self._allocatable[resource]
 
     def named(self, names: Iterable[str]) -> Mask:
         mask = self.nowhere.copy()
@@ -149,11 +153,6 @@ def _label_column(table: NodeTable, key: str) -> LabelColumn:
     values = (node.metadata.labels.get(key) for node in table.nodes)
     domains = [0 if value is None else numbers.setdefault(value, len(numbers) + 1) for value in values]
     return LabelColumn(np.array(domains, np.intp), numbers)
-
-
-def _allocatable(table: NodeTable, resource: str) -> Allocatable:
-    amounts = [quantity.amount(resource, node.status.allocatable.get(resource, 0)) for node in table.nodes]
-    return Allocatable(np.array(amounts, np.int64), min(amounts, default=0))
 
 
 def _carriers(table: NodeTable, taint: Taint) -> Indices:

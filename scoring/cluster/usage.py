@@ -1,3 +1,5 @@
+from typing import Protocol
+
 import numpy as np
 
 from scoring.arrays import Ints
@@ -7,8 +9,17 @@ from scoring.cluster.pods import PodInfo
 _SCORED_DIFFERENTLY = ("cpu", "memory")
 
 
-class Usage(View):
+class Room(Protocol):
     """What each node has left of each resource, in scheduler units. An overcommitted node has less than nothing."""
+
+    def free(self, resource: str) -> Ints: ...
+
+    def free_when_scoring(self, resource: str) -> Ints:
+        """As NodeResourcesFit scores it, where a container with no request still counts for something."""
+
+
+class Usage(View):
+    """The `Room` that the pods on the nodes leave."""
 
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
@@ -22,7 +33,6 @@ class Usage(View):
         return free
 
     def free_when_scoring(self, resource: str) -> Ints:
-        """As NodeResourcesFit scores it, where a container with no request still counts for something."""
         return self._free_when_scoring[resource] if resource in _SCORED_DIFFERENTLY else self.free(resource)
 
     def update(self, pod: PodInfo, node: int, sign: int) -> None:

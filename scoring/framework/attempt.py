@@ -11,6 +11,7 @@ from scoring.arrays import Indices, Ints, Mask
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.trial import Trial
+from scoring.cluster.usage import Room
 from scoring.framework.plugin import AnyPlugin, Point
 from scoring.framework.profile import Profile
 from scoring.objects.meta import Object
@@ -53,6 +54,7 @@ class Attempt:
         self.notes: dict[str, str | None] = {}  # each with the plugin that made it
         self.outside = dict(outside) if outside else {}  # see `ask`
         self.bare_nodes = False  # an extender sent the nodes back, so they are scored as if they had no pods or images
+        self.room: Room | None = None  # in place of the cluster's, if a PreFilter holds some back for this cycle
         self.timings = Timings(0, {}, {})
         self.running: str | None = None  # the plugin to blame for an exception
         self.narrowed: Rejection | None = None

@@ -33,7 +33,8 @@ class Result:
 
     def reserve(self, node: str) -> list[AnyObject]:
         """The objects that change when the pod takes this node."""
-        attempt, changed = self.attempt, list[AnyObject]()
+        attempt = self.attempt
+        changed: list[AnyObject] = []
         for plugin in attempt.profile.plugins["Reserve"]:
             state = attempt.filter_states.get(plugin)
             if state is not None and node in attempt.nodes.index:

@@ -93,19 +93,18 @@ def fail_unprepared(attempt: Attempt, plugin: AnyPlugin, point: Point) -> NoRetu
 
 def _pre_filter(attempt: Attempt) -> AnyPlugin | None:
     """Choose the filters. If one can't run, they end there and it is returned: it fails only if a node reaches it."""
-    states = attempt.filter_states
-    for plugin in attempt.timed("PreFilter", attempt.profile.plugins["PreFilter"]):
+    profile, states = attempt.profile, attempt.filter_states
+    for plugin in attempt.timed("PreFilter", profile.plugins["PreFilter"]):
         states[plugin] = plugin.pre_filter(attempt)
-    for plugin in attempt.profile.plugins["Filter"]:
-        if plugin not in states and "PreFilter" in plugin.points:
-            if "PreFilter" not in plugin.optional_points:
-                return plugin
-            narrowed = attempt.narrowed
-            states[plugin] = plugin.pre_filter(attempt)
-            attempt.narrowed = narrowed
-        if states.get(plugin, True) is not None:
-            attempt.filters.append(plugin)
-    return None
+    filters, stuck, narrowed = profile.plugins["Filter"], None, attempt.narrowed
+    for plugin in profile.unprepared["PreFilter"]:
+        if "PreFilter" not in plugin.optional_points:
+            filters, stuck = filters[: filters.index(plugin)], plugin
+            break
+        states[plugin] = plugin.pre_filter(attempt)
+        attempt.narrowed = narrowed
+    attempt.filters = [plugin for plugin in filters if states.get(plugin, True) is not None]
+    return stuck
 
 
 def _narrow(narrowed: Rejection, rejections: list[Rejection], nominated: int | None) -> list[Rejection]:

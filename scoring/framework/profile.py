@@ -25,6 +25,15 @@ class Profile:
         return {plugin.name: plugin for plugin in (*plugins, *self.extenders)}
 
     @cached_property
+    def unprepared(self) -> dict[Point, list[AnyPlugin]]:
+        """By PreFilter and PreScore: the plugins that have that point turned off, yet run at the next."""
+        pairs: dict[Point, Point] = {"PreFilter": "Filter", "PreScore": "Score"}
+        return {
+            early: [each for each in self.plugins[late] if early in each.points and each not in self.plugins[early]]
+            for early, late in pairs.items()
+        }
+
+    @cached_property
     def compares_nodes(self) -> bool:
         """If not, the first feasible node is as good as any, and the search stops there."""
         consulted = (extender.args.filter_verb or extender.args.prioritize_verb for extender in self.extenders)

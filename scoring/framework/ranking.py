@@ -51,10 +51,9 @@ def _pre_score(attempt: Attempt, feasible: Indices) -> list[AnyPlugin]:
     for plugin in attempt.timed("PreScore", attempt.profile.plugins["PreScore"]):
         states[plugin] = plugin.pre_score(attempt, feasible)
     plugins = [plugin for plugin in attempt.profile.plugins["Score"] if states.get(plugin, True) is not None]
-    for plugin in plugins:
-        # Only a PreScore that the profile runs can skip; otherwise having nothing to say gives a column of zeros.
-        if plugin not in states and "PreScore" in plugin.points:
-            if "PreScore" not in plugin.optional_points:
-                fail_unprepared(attempt, plugin, "PreScore")
-            states[plugin] = plugin.pre_score(attempt, feasible)
+    # Only a PreScore that the profile runs can skip; otherwise having nothing to say gives a column of zeros.
+    for plugin in attempt.profile.unprepared["PreScore"]:
+        if "PreScore" not in plugin.optional_points:
+            fail_unprepared(attempt, plugin, "PreScore")
+        states[plugin] = plugin.pre_score(attempt, feasible)
     return plugins

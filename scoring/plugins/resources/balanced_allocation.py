@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from scoring.arrays import HALF, HUNDRED_AS_FLOAT, ONE, Floats, Indices, Ints
 from scoring.framework.attempt import Attempt
@@ -39,7 +40,7 @@ class NodeResourcesBalancedAllocation(Plugin[None, list[Load]]):
         with_pod = balance(state, len(nodes))
         if not self.release.balanced_scores_the_change:
             return with_pod
-        without = balance([load._replace(request=0) for load in state], len(nodes))
+        without = balance([replace(load, request=0) for load in state], len(nodes))
         return MAX_SCORE // 2 + (MAX_SCORE // 2 + with_pod - without) // 2
 
 

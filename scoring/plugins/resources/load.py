@@ -1,7 +1,6 @@
 """How full each node would be with the pod on it."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 import msgspec
 
@@ -18,7 +17,7 @@ class WeightedResource(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 CPU_AND_MEMORY = (WeightedResource("cpu"), WeightedResource("memory"))
 
 
-class Load(NamedTuple):
+class Load(msgspec.Struct, gc=False):
     """One resource on the feasible nodes, in scheduler units."""
 
     resource: str

@@ -3,21 +3,11 @@
 from scoring.arrays import Ints
 from scoring.cluster.nodes import NodeTable
 from scoring.cluster.trial import Trial
-from scoring.cluster.usage import Usage
+from scoring.cluster.usage import Room, Usage
 from scoring.framework.attempt import Attempt
 
 
-class Holds:
-    """The filter state of a plugin that holds room back for this cycle. It takes the place of `Usage`."""
-
-    def free(self, resource: str) -> Ints:
-        raise NotImplementedError
-
-    def free_when_scoring(self, resource: str) -> Ints:
-        raise NotImplementedError
-
-
-class _Bare(Holds):
+class _Bare:
     """Nodes as kube-scheduler scores them once an extender has sent them back."""
 
     def __init__(self, table: NodeTable) -> None:
@@ -30,16 +20,13 @@ class _Bare(Holds):
         return self.free(resource)
 
 
-def usage_when_scoring(attempt: Attempt) -> Usage | Holds:
+def usage_when_scoring(attempt: Attempt) -> Room:
     return _Bare(attempt.nodes) if attempt.bare_nodes else usage_in(attempt)
 
 
-def usage_in(attempt: Attempt) -> Usage | Holds:
+def usage_in(attempt: Attempt) -> Room:
     """Ask only once every PreFilter has run."""
-    for state in attempt.filter_states.values():
-        if state is not None and isinstance(state, Holds):
-            return state
-    return attempt.cluster.view(Usage)
+    return attempt.room or attempt.cluster.view(Usage)
 
 
 def extra_use(trial: Trial, resource: str) -> Ints:

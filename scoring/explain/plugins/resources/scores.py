@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from scoring.explain import words
 from scoring.explain.explainer import Arithmetic, Explainer, Wish
 from scoring.explain.plugins.resources.shortage import Shortage
@@ -63,7 +65,7 @@ class Balance(Explainer):
         formula = f"(1 − {deviation:.4f}) × 100, where {deviation:.4f} is the standard deviation of the shares"
         if self.cluster.release.balanced_scores_the_change:
             after = balanced_allocation.balance(every, count)[position]
-            before = balanced_allocation.balance([load._replace(request=0) for load in every], count)[position]
+            before = balanced_allocation.balance([replace(load, request=0) for load in every], count)[position]
             formula = f"50 + (50 + {after} − {before}) ÷ 2: the balance with the pod, {formula}, less that without it"
         summary = f"would be {_fullness(loads, position)} (the more even, the higher the score)"
         return Arithmetic(summary, terms, formula if every else "the pod requests none of the resources")

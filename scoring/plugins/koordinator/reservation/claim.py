@@ -10,13 +10,12 @@ from scoring.cluster.usage import Usage
 from scoring.framework.plugin import MAX_SCORE
 from scoring.plugins.koordinator.reservation.book import Book
 from scoring.plugins.koordinator.reservation.matching import Affinity
-from scoring.plugins.resources.room import Holds
 
 # What a placeholder that leaves a request out counts as when scoring.
 _ASSUMED = {"cpu": 100, "memory": 200 * 2**20}
 
 
-class Claim(Holds):
+class Claim:
     """A reservation is a placeholder pod on its node, except for the pods that match it. Masks are by row."""
 
     def __init__(self, book: Book, usage: Usage, requests: Amounts, affinity: Affinity | None, matched: Mask) -> None:

@@ -59,6 +59,7 @@ class Reservation(Plugin[Claim, Claim]):
             if not claim.matched.any():
                 raise RefusalError(NO_MATCH)
             attempt.narrow(self, claim.book.nodes_of(claim.matched))
+        attempt.room = claim
         return claim
 
     def filter(self, attempt: Attempt, state: Claim, trial: Trial | None) -> Iterator[Rejection]:
