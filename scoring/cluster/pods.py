@@ -1,14 +1,16 @@
 """Pods as the engine holds them, and an index from labels to pods."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from scoring.cluster.selectors import Requirement, Selector
+from scoring.cluster.selectors import NOTHING, PodQuery
 from scoring.cluster.shape import Shape
 from scoring.objects.meta import Labels
 from scoring.objects.pod import Pod
 
 Label = tuple[str, str]
+Mark = tuple[str | None, str | None]
+"""What pods are indexed by: a label as (key, value), any value of it as (key, None), a namespace as (None, name)."""
 _IdentityKey = tuple[str, bool, tuple[Label, ...]]
 
 
@@ -20,6 +22,9 @@ class Identity:
     labels: Labels
     terminating: bool
     pods: dict[str, "PodInfo"] = field(default_factory=dict)  # by key, pending ones too
+
+    def marks(self) -> list[Mark]:
+        return [*self.labels.items(), *((key, None) for key in self.labels), (None, self.namespace)]
 
 
 @dataclass(slots=True, eq=False)
@@ -40,7 +45,7 @@ class Identities:
 
     def __init__(self) -> None:
         self._all: dict[_IdentityKey, Identity] = {}
-        self._by_label: dict[Label, dict[Identity, None]] = {}
+        self._by_mark: dict[Mark, dict[Identity, None]] = {}
 
     def of(self, pod: Pod) -> Identity:
         metadata = pod.metadata
@@ -48,8 +53,8 @@ class Identities:
         identity = self._all.get(key)
         if identity is None:
             identity = self._all[key] = Identity(key[0], metadata.labels, terminating=key[1])
-            for label in key[2]:
-                self._by_label.setdefault(label, {})[identity] = None
+            for mark in identity.marks():
+                self._by_mark.setdefault(mark, {})[identity] = None
         return identity
 
     def release(self, pod: PodInfo) -> None:
@@ -58,31 +63,31 @@ class Identities:
         if identity.pods:
             return
         del self._all[identity.namespace, identity.terminating, tuple(identity.labels.items())]
-        for label in identity.labels.items():
-            del self._by_label[label][identity]
-            if not self._by_label[label]:
-                del self._by_label[label]
+        for mark in identity.marks():
+            del self._by_mark[mark][identity]
+            if not self._by_mark[mark]:
+                del self._by_mark[mark]
 
-    def anchor(self, selector: Selector) -> list[Label] | None:
-        """Labels of which every match has exactly one, chosen to be rare. None if the selector names none."""
-        choices = [
-            _labels(required)
-            for required in selector.requirements
-            if required.values is not None and not required.negated
-        ]
-        return min(choices, key=lambda labels: sum(len(self._with(label)) for label in labels), default=None)
+    def anchor(self, query: PodQuery) -> list[Mark] | None:
+        """Marks of which every match has exactly one, chosen to be rare. None if the query asks for none."""
+        return min(_anchors(query), key=lambda marks: sum(len(self._with(mark)) for mark in marks), default=None)
 
     def rarest(self, labels: Iterable[Label]) -> Label:
         return min(labels, key=lambda label: len(self._with(label)))
 
-    def having(self, anchor: list[Label] | None) -> Iterable[Identity]:
+    def having(self, anchor: list[Mark] | None) -> Iterable[Identity]:
         if anchor is None:
             return self._all.values()
-        return (identity for label in anchor for identity in self._with(label))
+        return (identity for mark in anchor for identity in self._with(mark))
 
-    def _with(self, label: Label) -> Collection[Identity]:
-        return self._by_label.get(label, ())
+    def _with(self, mark: Mark) -> Collection[Identity]:
+        return self._by_mark.get(mark, ())
 
 
-def _labels(requirement: Requirement) -> list[Label]:
-    return [(requirement.key, value) for value in requirement.values or ()]
+def _anchors(query: PodQuery) -> Iterator[list[Mark]]:
+    for required in query.selector.requirements:
+        if not required.negated:
+            yield [(required.key, value) for value in ([None] if required.values is None else required.values)]
+    for scope in query.scopes:
+        if scope.selector == NOTHING:
+            yield [(None, name) for name in scope.names]

@@ -6,7 +6,7 @@ import numpy as np
 
 from scoring.arrays import Floats
 from scoring.cluster.cluster import Cluster, View
-from scoring.cluster.pods import Identity, Label, PodInfo
+from scoring.cluster.pods import Identity, Mark, PodInfo
 from scoring.cluster.selectors import PodQuery
 
 _COUNTS_BYTES = 256 * 2**20
@@ -23,7 +23,7 @@ class Selections(View):
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
         self.by_query: dict[PodQuery, Selection] = {}
-        self._by_label: dict[Label, list[Selection]] = {}
+        self._by_mark: dict[Mark, list[Selection]] = {}
         self._unanchored: list[Selection] = []
         self._by_identity: dict[Identity, list[Selection]] = {}
         self._counted: list[Selection] = []
@@ -35,11 +35,11 @@ class Selections(View):
         selection = self.by_query.get(query)
         if selection is None:
             selection = self.by_query[query] = Selection(query, len(self.by_query) + 1)
-            anchor = self.cluster.identities.anchor(query.selector)
+            anchor = self.cluster.identities.anchor(query)
             if anchor is None:
                 self._unanchored.append(selection)
-            for label in anchor or ():
-                self._by_label.setdefault(label, []).append(selection)
+            for mark in anchor or ():
+                self._by_mark.setdefault(mark, []).append(selection)
             for identity in self.cluster.identities.having(anchor):
                 if identity in self._by_identity and self.cluster.matches(query, identity):
                     self._by_identity[identity].append(selection)
@@ -49,7 +49,7 @@ class Selections(View):
         """The tracked queries that match."""
         found = self._by_identity.get(identity)
         if found is None:
-            anchored = [selection for label in identity.labels.items() for selection in self._by_label.get(label, ())]
+            anchored = [selection for mark in identity.marks() for selection in self._by_mark.get(mark, ())]
             found = [each for each in anchored + self._unanchored if self.cluster.matches(each.query, identity)]
             self._by_identity[identity] = found
         return found
@@ -57,12 +57,21 @@ class Selections(View):
     def pods(self, query: PodQuery) -> list[PodInfo]:
         """The matching pods that are on nodes."""
         identities, known = self.cluster.identities, self.cluster.nodes.index
-        candidates = identities.having(identities.anchor(query.selector))
+        candidates = identities.having(identities.anchor(query))
         matching = [identity for identity in candidates if self.cluster.matches(query, identity)]
         return [pod for identity in matching for pod in identity.pods.values() if pod.node in known]
 
     def counts(self, query: PodQuery) -> Floats:
-        """Matching pods by node. The array is live: never change it."""
+        """Matching pods by node. The array may be live: never change it."""
+        (_, first), *others = query.parts()
+        return sum((sign * self._counts(part) for sign, part in others), self._counts(first))
+
+    def update(self, pod: PodInfo, node: int, sign: int) -> None:
+        for selection in self.matching(pod.identity):
+            if selection.counts is not None:
+                selection.counts[node] += sign
+
+    def _counts(self, query: PodQuery) -> Floats:
         selection = self.track(query)
         if selection.counts is not None:
             self.cluster.counters.hits += 1
@@ -77,8 +86,3 @@ class Selections(View):
         selection.counts = counts
         self._counted.append(selection)
         return counts
-
-    def update(self, pod: PodInfo, node: int, sign: int) -> None:
-        for selection in self.matching(pod.identity):
-            if selection.counts is not None:
-                selection.counts[node] += sign

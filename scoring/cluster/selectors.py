@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 import msgspec
+from msgspec.structs import replace
 
 from scoring.objects.selectors import LabelSelector
 
 NAMESPACE_NAME = "kubernetes.io/metadata.name"
+_MOST_EXCLUSIONS_SPLIT = 2  # each doubles the number of parts
 
 
 class Requirement(msgspec.Struct, frozen=True):
@@ -82,6 +84,21 @@ class PodQuery(msgspec.Struct, frozen=True, cache_hash=True):
 
     def __and__(self, other: "PodQuery") -> "PodQuery":
         return PodQuery(self.selector & other.selector, self.scopes | other.scopes)
+
+    def parts(self) -> list[tuple[int, "PodQuery"]]:
+        """Queries without negations, each with a sign, whose matches add up to this one's.
+
+        `job notin (a)` matches nearly every pod, so a thousand of its kind would each have to follow them all.
+        As "all pods, less `job in (a)`" they share the first part, and the second concerns only a few.
+        """
+        requirements = self.selector.requirements
+        exclusions = [each for each in requirements if each.negated]
+        if not 0 < len(exclusions) <= _MOST_EXCLUSIONS_SPLIT:
+            return [(1, self)]
+        others = requirements - {exclusions[0]}
+        everyone = replace(self, selector=Selector(others))
+        excluded = replace(self, selector=Selector(others | {replace(exclusions[0], negated=False)}))
+        return [*everyone.parts(), *((-sign, part) for sign, part in excluded.parts())]
 
     @property
     def reads_namespace_labels(self) -> bool:

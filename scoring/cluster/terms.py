@@ -13,7 +13,7 @@ from scoring.cluster.shape import Term
 
 
 class Ledger:
-    """Terms of one sort. There is a row for each distinct (query, domain, weight); a vacant row has query 0."""
+    """Terms of one sort, with a row for each distinct (part of a query, domain, weight). A vacant row has query 0."""
 
     def __init__(self, cluster: Cluster, selections: Selections) -> None:
         self._cluster = cluster
@@ -24,21 +24,13 @@ class Ledger:
         self._vacant: list[int] = []
         self._queries = np.zeros(0, np.intp)
         self._domains = np.zeros(0, np.intp)
-        self._weights = np.zeros(0)  # the weight × the number of pods
+        self._weights = np.zeros(0)
+        self._holders = np.zeros(0)  # how many terms have the part, less those that subtract it
 
     def update(self, term: Term, node: int, sign: int) -> None:
-        domain = int(self._domains_of(term.topology_key)[node])
-        if not domain:
-            return
-        key = (self._selections.track(term.query).number, domain, term.weight)
-        row = self._rows.get(key)
-        if row is None:
-            row = self._rows[key] = self._vacant_row()
-            self._queries[row], self._domains[row] = key[0], domain
-        self._weights[row] += sign * term.weight
-        if not self._weights[row]:
-            self._queries[row] = 0
-            self._vacant.append(self._rows.pop(key))
+        if domain := int(self._domains_of(term.topology_key)[node]):
+            for part_sign, part in term.query.parts():
+                self._add((self._selections.track(part).number, domain, term.weight), sign * part_sign)
 
     def pull(self, identity: Identity, nodes: Indices | slice) -> Floats | None:
         """For each of the nodes, the summed weights of the terms in its domains that match. None if no term does."""
@@ -47,11 +39,22 @@ class Ledger:
         matches = np.zeros(len(self._selections.by_query) + 1, np.bool_)
         matches[[selection.number for selection in matching]] = True
         rows = matches.take(self._queries).nonzero()[0]
-        if not len(rows):
+        holders = self._holders.take(rows)
+        if not holders.sum():
             return None
-        by_domain = np.bincount(self._domains.take(rows), self._weights.take(rows), self._domain_count)
+        by_domain = np.bincount(self._domains.take(rows), self._weights.take(rows) * holders, self._domain_count)
         first, *others = [by_domain.take(domains[nodes]) for domains in self._domains_by_key.values()]
         return sum(others, first).astype(np.float64, copy=False)
+
+    def _add(self, key: tuple[int, int, int], holders: int) -> None:
+        row = self._rows.get(key)
+        if row is None:
+            row = self._rows[key] = self._vacant_row()
+            self._queries[row], self._domains[row], self._weights[row] = key
+        self._holders[row] += holders
+        if not self._holders[row]:
+            self._queries[row] = 0
+            self._vacant.append(self._rows.pop(key))
 
     def _domains_of(self, topology_key: str) -> Indices:
         domains = self._domains_by_key.get(topology_key)
@@ -68,6 +71,7 @@ class Ledger:
             self._queries = np.pad(self._queries, (0, extra))
             self._domains = np.pad(self._domains, (0, extra))
             self._weights = np.pad(self._weights, (0, extra))
+            self._holders = np.pad(self._holders, (0, extra))
             self._vacant = list(range(size, size + extra))
         return self._vacant.pop()
 
