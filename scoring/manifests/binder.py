@@ -14,23 +14,15 @@ from scoring.plugins.volumes.matching import capacity_bytes, is_reserved_for, mi
 
 
 def bind_new_claims(objects: Iterable[Object], kinds: Collection[str]) -> None:
-    """Changes the objects in place. A claim that stays unbound is marked, as a provisioner has yet to see it."""
     storage = [item for item in objects if isinstance(item, PersistentVolumeClaim | PersistentVolume | StorageClass)]
-    claims = (item for item in storage if isinstance(item, PersistentVolumeClaim))
-    new = [claim for claim in claims if not claim.metadata.uid and not is_bound(claim)]
-    if not new:
-        return
-    binder = _Binder(storage, knows_all_classes="StorageClass" in kinds)
-    for claim in sorted(new, key=lambda claim: not claim.spec.volume_name):
-        if volume := binder.volume_for(claim):
-            binder.bind(claim, volume)
-        else:
-            claim.metadata.annotations = claim.metadata.annotations | {NEW_CLAIM: "yes"}
+    Binder(storage, kinds).bind_new(storage)
 
 
-class _Binder:
-    def __init__(self, storage: Collection[Object], *, knows_all_classes: bool) -> None:
-        self._knows_all_classes = knows_all_classes
+class Binder:
+    """Changes claims and volumes in place."""
+
+    def __init__(self, storage: Collection[Object], kinds: Collection[str]) -> None:
+        self._knows_all_classes = "StorageClass" in kinds
         self._classes = {item.key: item for item in storage if isinstance(item, StorageClass)}
         self._volumes = {item.key: item for item in storage if isinstance(item, PersistentVolume)}
         self._reserved: defaultdict[str, list[PersistentVolume]] = defaultdict(list)  # by claim
@@ -42,12 +34,25 @@ class _Binder:
             else:
                 self._free[volume.class_name][volume.key] = volume
 
-    def volume_for(self, claim: PersistentVolumeClaim) -> PersistentVolume | None:
+    def bind_new(self, objects: Iterable[Object]) -> list[PersistentVolume]:
+        """Returns the volumes taken. A claim that stays unbound is marked, as a provisioner has yet to see it."""
+        claims = (item for item in objects if isinstance(item, PersistentVolumeClaim))
+        new = [claim for claim in claims if not claim.metadata.uid and not is_bound(claim)]
+        taken = []
+        for claim in sorted(new, key=lambda claim: not claim.spec.volume_name):
+            if volume := self._volume_for(claim):
+                self._bind(claim, volume)
+                taken.append(volume)
+            else:
+                claim.metadata.annotations = claim.metadata.annotations | {NEW_CLAIM: "yes"}
+        return taken
+
+    def _volume_for(self, claim: PersistentVolumeClaim) -> PersistentVolume | None:
         if claim.spec.volume_name:
             return self._named(claim)
         return self._reserved_for(claim) or self._best_match(claim)
 
-    def bind(self, claim: PersistentVolumeClaim, volume: PersistentVolume) -> None:
+    def _bind(self, claim: PersistentVolumeClaim, volume: PersistentVolume) -> None:
         self._free[volume.class_name].pop(volume.key, None)
         volume.spec.claim_ref = ClaimReference(claim.metadata.namespace, claim.metadata.name)
         volume.status.phase = claim.status.phase = "Bound"

@@ -1,17 +1,18 @@
 """More objects like those that a cluster already has."""
 
 import itertools
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from scoring.cluster.cluster import Cluster, on_node
+from scoring.manifests.binder import Binder
 from scoring.objects.kinds import AnyObject
 from scoring.objects.koordinator import POD_CPU_ALLOCS, NodeMetric, NodeReport, NodeResourceTopology
 from scoring.objects.meta import Metadata, Object
 from scoring.objects.pod import Pod, PodStatus
-from scoring.objects.storage import PersistentVolumeClaim
+from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from scoring.objects.volumes import ClaimSource, Volume
 from scoring.plugins.volumes.claims import claim_key
 
@@ -51,17 +52,26 @@ def pending(pod: Pod) -> Pod:
     return replace(on_node(pod, ""), status=PodStatus())
 
 
+def binder_for(cluster: Cluster, besides: Iterable[AnyObject] = ()) -> Binder:
+    """It has copies of the cluster's volumes, so the cluster changes only if it is given those that were taken."""
+    volumes = cluster.all(PersistentVolume).values()
+    spares = (replace(each, spec=replace(each.spec), status=replace(each.status)) for each in volumes)
+    return Binder([*spares, *cluster.all(StorageClass).values(), *besides], cluster.kinds)
+
+
 def replicas(cluster: Cluster, model: Pod, count: int) -> Iterator[AnyObject]:
-    """Pending copies of a pod, each after new, unbound copies of the claims that are the pod's own."""
+    """Pending copies of a pod, each after new copies of the pod's own claims, and any volumes that those take."""
     namespace, old_name = model.metadata.namespace, model.metadata.name
+    binder = binder_for(cluster)
     for name in fresh_names(f"{old_name}-copy", count, cluster.pods, prefix=f"{namespace}/"):
         pod, volumes = pending(renamed(model, name)), []
         for volume in model.spec.volumes:
             claim = cluster.all(PersistentVolumeClaim).get(claim_key(model, volume) or "")
             if claim and (volume.ephemeral or claim.metadata.name.endswith(f"-{old_name}")):
-                source = ClaimSource(f"{volume.name}-{name}")
-                yield _unbound(claim, source.claim_name)
-                volume = Volume(volume.name, persistent_volume_claim=source)
+                new_claim = _unbound(claim, f"{volume.name}-{name}")
+                yield from binder.bind_new([new_claim])
+                yield new_claim
+                volume = Volume(volume.name, persistent_volume_claim=ClaimSource(new_claim.metadata.name))
             volumes.append(volume)
         yield replace(pod, spec=replace(pod.spec, volumes=tuple(volumes)))
 

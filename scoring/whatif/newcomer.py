@@ -20,7 +20,7 @@ from scoring.objects.kinds import AnyObject
 from scoring.objects.meta import Metadata
 from scoring.objects.node import Node
 from scoring.objects.pod import Pod
-from scoring.objects.storage import PersistentVolumeClaim
+from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim
 from scoring.outside.access import Access
 from scoring.plugins.volumes.claims import claim_key
 from scoring.record.cycle import Cycle, Record
@@ -66,7 +66,7 @@ class Newcomer(msgspec.Struct):
         return cls(copy.deepcopy(copies.pending(copies.renamed(pod, pod.metadata.name))), [], [])
 
     def admit(self, cluster: Cluster) -> list[AnyObject]:
-        """Give the pod the cluster's priorities and limits. Returns the companions that the cluster lacks."""
+        """Give the pod the cluster's priorities, limits and free volumes. Returns the objects to put there."""
         new = [item for item in self.companions if item.key not in cluster.all(type(item))]
         known = (item for kind, items in cluster.objects.items() if kind is not Pod for item in items.values())
         admission, pod = Admission([*known, *new], cluster.kinds), self.pod
@@ -77,7 +77,8 @@ class Newcomer(msgspec.Struct):
                 admission.admit(item)
         if namesake := cluster.pods.get(pod.key):
             pod.metadata.uid = namesake.pod.metadata.uid  # which its ephemeral claims name as their owner
-        return new
+        taken = copies.binder_for(cluster, new).bind_new(new)
+        return [*new, *(volume for volume in taken if volume.key in cluster.all(PersistentVolume))]
 
 
 def _may_matter(item: AnyObject, claims: Container[str | None]) -> bool:
