@@ -1,10 +1,14 @@
 """The `schedscope` command. Each subcommand is the `command` of one module, imported only when it is asked for."""
 
+import errno
 import importlib
-from typing import Any
+import sys
+from contextlib import suppress
+from typing import Any, NoReturn
 
 import click
 
+from dashboard.cli import terminal
 from scoring.errors import InputError
 
 _MODULES = {
@@ -30,10 +34,6 @@ _MODULES = {
 }
 
 
-class BadInput(click.ClickException):
-    exit_code = 2
-
-
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
@@ -44,11 +44,25 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}").command
         return command
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """What is no fault of the program's ends any command with one message."""
         try:
-            return super().invoke(ctx)
+            return super().main(*args, **kwargs)
         except InputError as error:
-            raise BadInput(str(error)) from error
+            _fail(str(error))
+        except MemoryError:
+            _fail("schedscope ran out of memory. Give it more, or a smaller input.")
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            with suppress(OSError):
+                sys.stdout.close()  # or Python would try to flush it again as it exits
+            _fail(f"{error.filename or 'The output'} can't be written: {error.strerror}.")
+
+
+def _fail(message: str) -> NoReturn:
+    terminal.tell(f"Error: {message}")
+    raise SystemExit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -38,6 +38,7 @@ def command(runs: tuple[int, ...], everything: bool, target: Path) -> None:
     for run in chosen:
         if str(target) == "-":
             sys.stdout.buffer.writelines(exporting.chunks(run))
+            sys.stdout.flush()
         else:
             path = target / f"{run.pk:04}-{exporting.file_name(run)}" if target.is_dir() else target
             _write_whole(path, exporting.chunks(run))
