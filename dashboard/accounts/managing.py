@@ -7,7 +7,7 @@ from ninja import Field, Query, Router, Status
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
-from dashboard.accounts import links, people, tokens
+from dashboard.accounts import people, tokens
 from dashboard.accounts.access import actor
 from dashboard.accounts.api import admins
 from dashboard.accounts.models import ApiToken, Role, User
@@ -57,8 +57,8 @@ def list_people(request: HttpRequest, paging: Query[Paging]) -> People:
 @router.post("/people", response={201: Invited})
 def add_person(request: HttpRequest, person: NewPerson) -> Any:
     """They choose a password at `url`, which works once within 24 hours."""
-    user = people.add(actor(request), person.name, Role.named(person.role))
-    return Status(201, {**people.describe(user), "url": absolute(links.invite(user), request)})
+    user, path = people.add(actor(request), person.name, Role.named(person.role))
+    return Status(201, {**people.describe(user), "url": absolute(path, request)})
 
 
 @router.patch("/people/{int:person_id}", response=people.PersonDescription)
@@ -70,7 +70,7 @@ def change_role(request: HttpRequest, person_id: int, change: WithRole) -> peopl
 
 @router.post("/people/{int:person_id}/reset", response=Invited)
 def reset_password(request: HttpRequest, person_id: int) -> Invited:
-    """End their sessions and drop their password. They choose another at `url`."""
+    """Drop their password, their sessions, and the tokens and links that they made. They choose another at `url`."""
     user = people.find(pk=person_id)
     url = absolute(people.reset(actor(request), user), request)
     return {**people.describe(user), "url": url}
@@ -78,7 +78,7 @@ def reset_password(request: HttpRequest, person_id: int) -> Invited:
 
 @router.delete("/people/{int:person_id}", response={204: None})
 def remove_person(request: HttpRequest, person_id: int) -> Any:
-    """Also end their sessions and sockets, and revoke the tokens and share links that they made."""
+    """Also end their sessions and sockets, and revoke the tokens and links that they made."""
     people.remove(actor(request), people.find(pk=person_id))
     return Status(204, None)
 
@@ -98,5 +98,6 @@ def create_token(request: HttpRequest, wanted: NewToken) -> Any:
 
 @router.delete("/tokens/{int:token_id}", response={204: None})
 def revoke_token(request: HttpRequest, token_id: int) -> Any:
+    """Also revoke the tokens and links that were made with it."""
     tokens.revoke(actor(request), token_id)
     return Status(204, None)

@@ -35,27 +35,27 @@ class User(AbstractBaseUser):
     USERNAME_FIELD = "username"
 
 
-class SignInLink(models.Model):
-    """A link that signs one person in, once. Only its token's hash is kept."""
-
-    digest = models.CharField(max_length=64, primary_key=True)
-    user = models.ForeignKey(User, models.CASCADE)
-    expires_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"sign-in link for {self.user}"
-
-
 class Grant(models.Model):
-    """A token that someone made. Whoever made it has seen it, so it goes when their access does."""
+    """A token that someone made. Only its hash is kept."""
 
     digest = models.CharField(max_length=64, unique=True)
-    owner = models.ForeignKey(User, models.CASCADE, null=True)  # null if made with the server's own powers
+    owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")  # null for the server's own powers
+    made_with = models.ForeignKey("accounts.ApiToken", models.CASCADE, null=True, related_name="+")
     created_by = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         abstract = True
+
+
+class SignInLink(Grant):
+    """A link that signs one person in, once."""
+
+    user = models.ForeignKey(User, models.CASCADE)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"sign-in link for {self.user}"
 
 
 class ApiToken(Grant):

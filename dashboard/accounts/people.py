@@ -1,17 +1,19 @@
-"""What admins do to people: add them, change their role, reset their password and remove them."""
+"""Adds and removes people, and changes their roles and passwords."""
 
+from dataclasses import replace
+
+from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.http import Http404
 from typing_extensions import TypedDict
 
-from dashboard.accounts import links
-from dashboard.accounts.models import ApiToken, Role, SignInLink, User, is_valid_name
-from dashboard.accounts.principals import Principal
+from dashboard.accounts import grants, links
+from dashboard.accounts.models import BUILT_IN_ADMIN, Role, SignInLink, User, is_valid_name
+from dashboard.accounts.principals import COMMAND_LINE, Principal
 from dashboard.audit import log
 from dashboard.audit.models import Kind
-from dashboard.sharing.models import Share
 from scoring.errors import InputError
-from scoring.wording import counted
 
 
 class PersonDescription(TypedDict):
@@ -30,7 +32,8 @@ def find(**key: int | str) -> User:
 
 
 @transaction.atomic
-def add(by: Principal, name: str, role: Role) -> User:
+def add(by: Principal, name: str, role: Role) -> tuple[User, str]:
+    """Returns the path of a link at which they choose a password, too."""
     name = User.normalize_username(name.strip())  # as the sign-in form will
     if not is_valid_name(name):
         raise InputError("A name has 1 to 150 letters, digits and signs of an email address, and no spaces.")
@@ -38,10 +41,23 @@ def add(by: Principal, name: str, role: Role) -> User:
     if user.is_active:
         raise InputError(f"{name} already has access, as {Role(user.role).label}.")
     user.role, user.is_active = role, True
-    _sign_out_everywhere(user)
     user.save()
+    _start_afresh(user)
     log.record(by.name, Kind.ACCESS, f"Added {name} as {role.label}.")
-    return user
+    return user, links.invite(by, user)
+
+
+@transaction.atomic
+def ensure_admin() -> User:
+    """The built-in one, whom every start of the server restores."""
+    defaults = {"role": Role.ADMIN, "password": make_password(None)}
+    admin, _ = User.objects.get_or_create(username=BUILT_IN_ADMIN, defaults=defaults)
+    if not admin.is_active:
+        admin, _ = add(COMMAND_LINE, BUILT_IN_ADMIN, Role.ADMIN)
+    set_role(COMMAND_LINE, admin, Role.ADMIN)
+    if settings.ADMIN_PASSWORD and not admin.check_password(settings.ADMIN_PASSWORD):
+        set_password("SCHEDSCOPE_ADMIN_PASSWORD", admin, settings.ADMIN_PASSWORD)
+    return admin
 
 
 @transaction.atomic
@@ -51,28 +67,32 @@ def set_role(by: Principal, user: User, role: Role) -> None:
     _keep_an_admin(user)
     user.role = role
     user.save(update_fields=["role"])
-    log.record(by.name, Kind.ACCESS, f"Changed {user.username} from {previous.label} to {role.label}.")
+    revoked = grants.revoke_invitations_by(user)  # or an admin who is demoted could come back as someone else
+    log.record(by.name, Kind.ACCESS, f"Changed {user.username} from {previous.label} to {role.label}. {revoked}")
+
+
+@transaction.atomic
+def set_password(by: str, user: User, password: str) -> None:
+    """One that is replaced may have leaked, so it takes with it all that its holder could have made."""
+    revoked = grants.revoke_made_by(user) if user.has_usable_password() else ""
+    _sign_out_everywhere(user, password)
+    log.record(by, Kind.ACCESS, f"Set the password of {user.username}. {revoked}")
 
 
 @transaction.atomic
 def reset(by: Principal, user: User) -> str:
     """Returns the path of a link at which they choose a new password."""
-    _sign_out_everywhere(user)
-    user.save(update_fields=["password"])
-    log.record(by.name, Kind.ACCESS, f"Reset the password of {user.username}.")
-    return links.invite(user)
+    log.record(by.name, Kind.ACCESS, f"Reset the password of {user.username}. {_start_afresh(user)}")
+    # Someone who resets their own has just lost any token that they asked with.
+    return links.invite(replace(by, token_id=None) if by.user_id == user.pk else by, user)
 
 
 @transaction.atomic
 def remove(by: Principal, user: User) -> None:
     _keep_an_admin(user)
     user.is_active = False
-    _sign_out_everywhere(user)
-    user.save(update_fields=["password", "is_active"])
-    tokens, _ = ApiToken.objects.filter(owner=user).delete()
-    shares, _ = Share.objects.filter(owner=user).delete()
-    revoked = f"{counted(tokens, 'API token')} and {counted(shares, 'share link')}"
-    log.record(by.name, Kind.ACCESS, f"Removed {user.username}, and revoked their {revoked}.")
+    user.save(update_fields=["is_active"])
+    log.record(by.name, Kind.ACCESS, f"Removed {user.username}. {_start_afresh(user)}")
 
 
 def describe(user: User) -> PersonDescription:
@@ -85,9 +105,16 @@ def describe(user: User) -> PersonDescription:
     }
 
 
-def _sign_out_everywhere(user: User) -> None:
+def _start_afresh(user: User) -> str:
+    """Leave them no way in. Returns what was revoked, in words."""
+    _sign_out_everywhere(user, None)
+    return grants.revoke_made_by(user)
+
+
+def _sign_out_everywhere(user: User, new_password: str | None) -> None:
     """A session holds a hash of the password, and every unusable password is a new random one."""
-    user.set_unusable_password()
+    user.set_password(new_password)
+    user.save(update_fields=["password"])
     SignInLink.objects.filter(user=user).delete()
 
 

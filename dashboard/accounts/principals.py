@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from dashboard.accounts.models import Role, User
 
@@ -12,6 +12,7 @@ class Principal:
     rank: Role
     via: Literal["token", "session", "proxy", "shell"]
     user_id: int | None = None  # of the person, or of the one who made the token
+    token_id: int | None = None
 
     @classmethod
     def of(cls, user: User, via: Literal["session", "proxy"]) -> "Principal":
@@ -28,6 +29,10 @@ class Principal:
     @property
     def is_admin(self) -> bool:
         return self.rank >= Role.ADMIN
+
+    def as_maker(self) -> dict[str, Any]:
+        """The fields of a `Grant` that they make."""
+        return {"owner_id": self.user_id, "made_with_id": self.token_id, "created_by": self.name}
 
 
 COMMAND_LINE = Principal("the command line", Role.ADMIN, "shell")

@@ -1,6 +1,6 @@
 """Bearer tokens for scripts."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from typing_extensions import TypedDict
 
-from dashboard.accounts import hashed
+from dashboard.accounts import grants, hashed
 from dashboard.accounts.models import ApiToken, Role
 from dashboard.accounts.principals import Principal
 from dashboard.audit import log
@@ -40,7 +40,7 @@ def identify(secret: str) -> Principal | None:
         return None
     if token.last_used_at is None or now - token.last_used_at > _USE_NOTED_EVERY:
         ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
-    return Principal(str(token), _role(token), "token", token.owner_id)
+    return Principal(str(token), _role(token), "token", token.owner_id, token.pk)
 
 
 @transaction.atomic
@@ -54,11 +54,10 @@ def create(by: Principal, name: str, role: Role, days: int | None) -> tuple[ApiT
     secret = hashed.generate("schedscope_")  # a prefix lets secret scanners recognise it
     token = ApiToken.objects.create(
         digest=hashed.digest(secret),
-        owner_id=by.user_id,
-        created_by=by.name,
+        **by.as_maker(),
         name=name,
         role=role,
-        expires_at=None if days is None else timezone.now() + timedelta(days=days),
+        expires_at=_end_of(by, days),
     )
     log.record(by.name, Kind.ACCESS, f"Created API token {token.pk}, “{name}”, as {role.label}.")
     return token, secret
@@ -68,8 +67,7 @@ def create(by: Principal, name: str, role: Role, days: int | None) -> tuple[ApiT
 def revoke(by: Principal, token_id: int) -> None:
     if (token := ApiToken.objects.filter(pk=token_id).first()) is None:
         raise Http404(f"There is no token {token_id}.")
-    token.delete()
-    log.record(by.name, Kind.ACCESS, f"Revoked API token {token_id}, “{token.name}”.")
+    log.record(by.name, Kind.ACCESS, f"Revoked API token {token_id}, “{token.name}”. {grants.revoke_token(token)}")
 
 
 def describe(token: ApiToken) -> TokenDescription:
@@ -82,6 +80,13 @@ def describe(token: ApiToken) -> TokenDescription:
         "expires_at": token.expires_at.timestamp() if token.expires_at else None,
         "last_used_at": token.last_used_at.timestamp() if token.last_used_at else None,
     }
+
+
+def _end_of(by: Principal, days: int | None) -> datetime | None:
+    """Never after that of the token that it is made with."""
+    wanted = None if days is None else timezone.now() + timedelta(days=days)
+    latest = ApiToken.objects.get(pk=by.token_id).expires_at if by.token_id else None
+    return min(filter(None, (wanted, latest)), default=None)
 
 
 def _role(token: ApiToken) -> Role:

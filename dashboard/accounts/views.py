@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods
 
-from dashboard.accounts import access, links, proxy
+from dashboard.accounts import access, links, people, proxy
 from dashboard.accounts.forms import SignInForm
 from dashboard.accounts.models import User
 
@@ -32,13 +32,17 @@ class SignIn(views.LoginView):
 
 class ChangePassword(views.PasswordChangeView):
     template_name = "accounts/password.html"
-    success_url = "/"
 
     def get_form_class(self) -> type[Any]:
         """Someone who has only ever used a link has no old password to give."""
         user = self.request.user
         has_password = isinstance(user, User) and user.has_usable_password()
         return forms.PasswordChangeForm if has_password else forms.SetPasswordForm
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        people.set_password(form.user.username, form.user, form.cleaned_data["new_password1"])
+        auth.update_session_auth_hash(self.request, form.user)  # this session alone goes on
+        return redirect("/")
 
 
 @access.public
@@ -66,7 +70,8 @@ def welcome(request: HttpRequest) -> HttpResponse:
         return render(request, "accounts/welcome.html", {"form": form, "token": token})
     if links.redeem(token) is None:
         return _link_expired()
-    auth.login(request, form.save())
+    people.set_password(user.username, user, form.cleaned_data["new_password1"])
+    auth.login(request, user)
     return redirect("/")
 
 

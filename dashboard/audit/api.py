@@ -21,7 +21,7 @@ class EntryQuery(Paging):
 
 
 class AuditQuery(EntryQuery):
-    kind: Literal["control", "share", "access", ""] = ""
+    kind: Kind | Literal[""] = ""
     by: str = ""
 
 

@@ -19,7 +19,7 @@ class EntryDescription(TypedDict):
 
 def record(by: str, kind: Kind, text: str, *, run_id: int | None = None, at: datetime | None = None) -> None:
     """Call this in the transaction that makes the change, so that neither is stored without the other."""
-    Entry.objects.create(by=by, kind=kind, text=text, run=run_id, at=at or timezone.now())
+    Entry.objects.create(by=by, kind=kind, text=text.strip(), run=run_id, at=at or timezone.now())
 
 
 def describe(entry: Entry) -> EntryDescription:

@@ -6,6 +6,8 @@ class Kind(models.TextChoices):
     CONTROL = "control"
     SHARE = "share"
     ACCESS = "access"
+    STORAGE = "storage"
+    WATCH = "watch"
 
 
 class Entry(models.Model):

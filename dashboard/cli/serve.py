@@ -137,9 +137,9 @@ def _start_watches(requests: list["Request"]) -> None:
 
 
 def _invite(address: str, open_browser: bool) -> None:
-    from dashboard.accounts import links
+    from dashboard.accounts import links, people
 
-    admin = links.ensure_admin()
+    admin = people.ensure_admin()
     click.echo(f"Sign in: {address}{links.issue(admin)}")
     click.echo(f"The link works once. Data is in {settings.DATA_FOLDER.parent}. Ctrl-C stops the server.", err=True)
     if open_browser:

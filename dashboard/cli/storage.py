@@ -1,11 +1,10 @@
 """`schedscope storage`."""
 
 import functools
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
-from pydantic import ValidationError
 
 from dashboard.cli import terminal
 from dashboard.runtime import startup
@@ -28,12 +27,18 @@ def command(days: float | None, size: str | None, prune: bool, style: str) -> No
     startup.prepare()
     from dashboard.retention import sweeping, usage
 
-    given = {"days": days, "size": None if size is None else _bytes_in(size)}
-    if changes := {name: value for name, value in given.items() if value is not None}:
-        try:
-            usage.change_limits(usage.LimitChanges.model_validate(changes))
-        except ValidationError as error:
-            raise InputError("; ".join(f"--{each['loc'][0]}: {each['msg']}" for each in error.errors())) from None
+    changes: dict[str, Any] = {}
+    if days is not None:
+        if not usage.FEWEST_DAYS <= days <= usage.MOST_DAYS:
+            raise InputError(f"--days must be from {usage.FEWEST_DAYS} to {usage.MOST_DAYS:,}.")
+        changes["days"] = days
+    if size is not None:
+        changes["size"] = _bytes_in(size)
+        if not usage.LEAST_SIZE <= changes["size"] <= usage.MOST_SIZE:
+            bounds = f"{_in_words(usage.LEAST_SIZE)} to {_in_words(usage.MOST_SIZE)}"
+            raise InputError(f"--size must be from {bounds}, and {size} is {_in_words(changes['size'])}.")
+    if changes:
+        usage.change_limits(usage.LimitChanges(**changes))
     if prune:
         sweeping.sweep()
     if style == "json":

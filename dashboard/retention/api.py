@@ -3,7 +3,7 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Query, Router, Status
 
-from dashboard.accounts import access
+from dashboard.accounts.access import actor
 from dashboard.accounts.api import admins, operators
 from dashboard.history import reading
 from dashboard.history.api import CycleList
@@ -29,7 +29,7 @@ def get_retention(request: HttpRequest) -> usage.Usage:
 
 @router.patch("/retention", response=usage.Usage)
 def change_retention(request: HttpRequest, changes: usage.LimitChanges) -> usage.Usage:
-    usage.change_limits(changes)
+    usage.change_limits(changes, actor(request).name)
     return usage.usage()
 
 
@@ -37,7 +37,7 @@ def change_retention(request: HttpRequest, changes: usage.LimitChanges) -> usage
 @router.delete("/runs/{int:run_id}/pin", response=RunDescription, auth=operators, operation_id="unpin_run")
 def set_run_pin(request: HttpRequest, run_id: int) -> RunDescription:
     """Nothing of a pinned run is pruned."""
-    holds.pin_run(run_id, pinned=request.method == "PUT")
+    holds.pin_run(run_id, actor(request).name, pinned=request.method == "PUT")
     return describe_run(find_run(run_id))
 
 
@@ -54,11 +54,11 @@ def list_pins(request: HttpRequest, query: Query[PinQuery]) -> dict[str, Any]:
 @router.put("/cycles/{int:cycle_id}/pin", response={204: None}, auth=operators)
 def pin_cycle(request: HttpRequest, cycle_id: int) -> Any:
     """A pinned cycle is never pruned, and can always be explained."""
-    holds.pin_cycle(cycle_id, access.actor(request).name)
+    holds.pin_cycle(cycle_id, actor(request).name)
     return Status(204, None)
 
 
 @router.delete("/cycles/{int:cycle_id}/pin", response={204: None}, auth=operators)
 def unpin_cycle(request: HttpRequest, cycle_id: int) -> Any:
-    holds.unpin_cycle(cycle_id)
+    holds.unpin_cycle(cycle_id, actor(request).name)
     return Status(204, None)

@@ -8,6 +8,9 @@ from django.db import transaction
 from django.db.models.functions import Now
 from django.http import Http404
 
+from dashboard.accounts.principals import COMMAND_LINE
+from dashboard.audit import log
+from dashboard.audit.models import Kind
 from dashboard.history import ids
 from dashboard.history.models import CycleRow
 from dashboard.live import wakeups
@@ -41,17 +44,25 @@ def holding(cycle_id: int) -> Iterator[None]:
         yield
 
 
-def pin_cycle(cycle_id: int, created_by: str = "") -> None:
+def pin_cycle(cycle_id: int, by: str = COMMAND_LINE.name) -> None:
     with holding(cycle_id):
-        Pin.objects.get_or_create(pk=cycle_id, defaults={"run_id": ids.run_of(cycle_id), "created_by": created_by})
+        _, is_new = Pin.objects.get_or_create(pk=cycle_id, defaults={"run_id": ids.run_of(cycle_id), "created_by": by})
+        if is_new:
+            log.record(by, Kind.STORAGE, f"Pinned cycle {cycle_id % ids.PER_RUN}.", run_id=ids.run_of(cycle_id))
 
 
-def unpin_cycle(cycle_id: int) -> None:
-    Pin.objects.filter(pk=cycle_id).delete()
+@transaction.atomic
+def unpin_cycle(cycle_id: int, by: str = COMMAND_LINE.name) -> None:
+    deleted, _ = Pin.objects.filter(pk=cycle_id).delete()
+    if deleted:
+        log.record(by, Kind.STORAGE, f"Unpinned cycle {cycle_id % ids.PER_RUN}.", run_id=ids.run_of(cycle_id))
 
 
-def pin_run(run_id: int, *, pinned: bool) -> None:
-    Run.objects.filter(pk=find_run(run_id).pk).update(pinned=pinned)
+def pin_run(run_id: int, by: str = COMMAND_LINE.name, *, pinned: bool) -> None:
+    run = find_run(run_id)
+    with transaction.atomic():
+        if Run.objects.filter(pk=run_id).exclude(pinned=pinned).update(pinned=pinned):
+            log.record(by, Kind.STORAGE, f"{'Pinned' if pinned else 'Unpinned'} the run “{run}”.", run_id=run_id)
     wakeups.announce(run_id)
 
 

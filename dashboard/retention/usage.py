@@ -3,22 +3,30 @@
 from typing import Annotated
 
 from annotated_types import Interval
+from django.db import transaction
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
+from dashboard.accounts.principals import COMMAND_LINE
+from dashboard.audit import log
+from dashboard.audit.models import Kind
 from dashboard.history import ids
 from dashboard.history.models import CycleRow
 from dashboard.retention import holds, room, segments
 from dashboard.retention.models import Limits
 from dashboard.runs.models import Run
 from dashboard.runtime import disk
+from scoring.objects import quantity
+
+FEWEST_DAYS, MOST_DAYS = 0.001, 36_500
+LEAST_SIZE, MOST_SIZE = 2**20, 2**60
 
 
 class LimitChanges(BaseModel, extra="forbid"):
     """A key that is left out keeps its value. What is past a new limit is pruned within seconds, for good."""
 
-    days: Annotated[float, Interval(ge=0.001, le=36_500)] = 7
-    size: Annotated[int, Interval(ge=2**20, le=2**60)] = 4 * 2**30
+    days: Annotated[float, Interval(ge=FEWEST_DAYS, le=MOST_DAYS)] = 7
+    size: Annotated[int, Interval(ge=LEAST_SIZE, le=MOST_SIZE)] = 4 * 2**30
 
 
 class RunUsage(TypedDict):
@@ -41,8 +49,16 @@ class Usage(TypedDict):
     runs: list[RunUsage]  # the watches and the demo
 
 
-def change_limits(changes: LimitChanges) -> None:
-    Limits.objects.update_or_create(pk=Limits.ID, defaults=changes.model_dump(exclude_unset=True))
+@transaction.atomic
+def change_limits(changes: LimitChanges, by: str = COMMAND_LINE.name) -> None:
+    before, _ = Limits.objects.select_for_update().get_or_create(pk=Limits.ID)
+    after, _ = Limits.objects.update_or_create(pk=Limits.ID, defaults=changes.model_dump(exclude_unset=True))
+    if (before.days, before.size) != (after.days, after.size):
+        log.record(by, Kind.STORAGE, f"Limits: {_in_words(before)} → {_in_words(after)}")
+
+
+def _in_words(limits: Limits) -> str:
+    return f"{limits.days:g} {'day' if limits.days == 1 else 'days'} and {quantity.readable('storage', limits.size)}"
 
 
 def usage() -> Usage:

@@ -8,8 +8,8 @@ from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 from pydantic import BeforeValidator
 from typing_extensions import TypedDict
 
-from dashboard.accounts.api import Needs
-from dashboard.accounts.models import Role
+from dashboard.accounts.access import actor
+from dashboard.accounts.api import operators
 from dashboard.cli.run_options import RunOptions
 from dashboard.imports.configurations import as_yaml
 from dashboard.imports.uploading import Imported, ReadAs
@@ -21,7 +21,6 @@ from dashboard.web.paging import Natural, Paging
 from scoring.errors import InputError
 
 router = Router()
-operators = Needs(Role.OPERATOR)
 
 
 class RunList(TypedDict):
@@ -68,12 +67,8 @@ def _split(text: str) -> tuple[str, ...]:
 
 @router.get("/runs", response=RunList)
 def list_runs(request: HttpRequest, paging: Query[Paging]) -> RunList:
-    runs = Run.objects.visible()
-    if paging.cursor is not None:
-        runs = runs.filter(pk__lt=paging.cursor)
-    found = {run.pk: run for run in runs[: paging.limit + 1]}
-    run_ids, cursor = paging.cut(list(found))
-    return {"items": [describe_run(found[run_id]) for run_id in run_ids], "next": cursor}
+    found, cursor = paging.newest(Run.objects.visible())
+    return {"items": [describe_run(run) for run in found], "next": cursor}
 
 
 @router.post("/runs", response={200: Started, 201: Started}, auth=operators)
@@ -91,7 +86,7 @@ def start_run(
         config = UploadedFile(io.BytesIO(text.encode()), f"The configuration of run {form.config_from_run}")
     connection.close()  # back to the pool, since reading can take minutes
     name = (form.name.strip() or ", ".join(file.name or "" for file in files))[: lifecycle.LONGEST_NAME]
-    user = request.auth.name  # type: ignore[attr-defined]
+    user = actor(request).name
     checkpoint, imported = uploads.read(uploads.Upload(files, config, form.options(), form.read_as, name, user))
     if imported and not checkpoint:
         status, run = 201 if imported["added"] else 200, find_run(imported["run"])
@@ -121,11 +116,11 @@ def get_run(request: HttpRequest, run_id: int) -> RunDescription:
 @router.post("/runs/{int:run_id}/cancel", response=RunDescription, auth=operators)
 def cancel_run(request: HttpRequest, run_id: int) -> RunDescription:
     """Stop the run and keep its cycles. A run that has ended stays as it is."""
-    lifecycle.cancel(find_run(run_id))
+    lifecycle.cancel(find_run(run_id), actor(request).name)
     return describe_run(find_run(run_id))
 
 
 @router.delete("/runs/{int:run_id}", response={204: None}, auth=operators)
 def delete_run(request: HttpRequest, run_id: int) -> Any:
-    lifecycle.delete(find_run(run_id))
+    lifecycle.delete(find_run(run_id), actor(request).name)
     return Status(204, None)

@@ -46,8 +46,7 @@ def create(by: Principal, cycle_id: int, days: int = DEFAULT_DAYS, note: str = "
     with holds.holding(cycle_id):
         share = Share.objects.create(
             digest=hashed.digest(token),
-            owner_id=by.user_id,
-            created_by=by.name,
+            **by.as_maker(),
             run_id=ids.run_of(cycle_id),
             cycle=cycle_id,
             pod=reading.load_cycles([cycle_id])[cycle_id].pod,

@@ -11,8 +11,8 @@ from ninja import Field, Query, Router, Status
 from ninja.errors import HttpError
 from typing_extensions import TypedDict
 
-from dashboard.accounts.api import Needs
-from dashboard.accounts.models import Role
+from dashboard.accounts.access import actor
+from dashboard.accounts.api import operators
 from dashboard.explanations import asking
 from dashboard.history import ids
 from dashboard.runs.models import find_run
@@ -30,7 +30,6 @@ from scoring.whatif.variant import parse_weights
 F = TypeVar("F")
 
 router = Router()
-operators = Needs(Role.OPERATOR)
 
 
 class WhatIfList(TypedDict):
@@ -53,10 +52,6 @@ def _form(request: HttpRequest, kind: type[F]) -> F:
         raise HttpError(HTTPStatus.UNPROCESSABLE_ENTITY, re.sub(r"`\$\.?", "`", str(error))) from None
 
 
-def _asker(request: HttpRequest) -> str:
-    return str(request.auth.name)  # type: ignore[attr-defined]
-
-
 def _download(title: str, text: str) -> HttpResponse:
     disposition = content_disposition_header(as_attachment=True, filename=configurations.file_name(title))
     return HttpResponse(text, "application/yaml; charset=utf-8", headers={"Content-Disposition": disposition})
@@ -65,13 +60,13 @@ def _download(title: str, text: str) -> HttpResponse:
 @router.post("/runs/{int:run_id}/compare", response={201: Detail}, auth=operators, openapi_extra=taking(CompareForm))
 def compare(request: HttpRequest, run_id: int) -> Any:
     """Replay the run's pods under each variant. The first is the baseline; if it is alone, the run as it was is."""
-    return Status(201, detail(lifecycle.compare(find_run(run_id), _form(request, CompareForm), _asker(request))))
+    return Status(201, detail(lifecycle.compare(find_run(run_id), _form(request, CompareForm), actor(request).name)))
 
 
 @router.post("/runs/{int:run_id}/tune", response={201: Detail}, auth=operators, openapi_extra=taking(TuneForm))
 def tune(request: HttpRequest, run_id: int) -> Any:
     """Compare ready-made variants, and recommend the cheapest that places pods as well."""
-    return Status(201, detail(lifecycle.tune(find_run(run_id), _form(request, TuneForm), _asker(request))))
+    return Status(201, detail(lifecycle.tune(find_run(run_id), _form(request, TuneForm), actor(request).name)))
 
 
 @router.get("/runs/{int:run_id}/outline", openapi_extra=returning(moments.Outline))
@@ -84,7 +79,7 @@ def get_outline(request: HttpRequest, run_id: int) -> HttpResponse:
 @router.post("/cycles/{int:cycle_id}/place", response={201: Detail}, auth=operators, openapi_extra=taking(PodForm))
 def place(request: HttpRequest, cycle_id: int) -> Any:
     """Where a pod would have gone at the moment of this cycle."""
-    return Status(201, detail(lifecycle.place(cycle_id, _form(request, PodForm), _asker(request))))
+    return Status(201, detail(lifecycle.place(cycle_id, _form(request, PodForm), actor(request).name)))
 
 
 @router.post(
@@ -92,7 +87,7 @@ def place(request: HttpRequest, cycle_id: int) -> Any:
 )
 def count_capacity(request: HttpRequest, cycle_id: int) -> Any:
     """How many more of a pod would have fitted at the moment of this cycle, and what runs out first."""
-    return Status(201, detail(lifecycle.count_capacity(cycle_id, _form(request, CapacityForm), _asker(request))))
+    return Status(201, detail(lifecycle.count_capacity(cycle_id, _form(request, CapacityForm), actor(request).name)))
 
 
 @router.get("/cycles/{int:cycle_id}/manifest", openapi_extra=returning(moments.Manifest))
@@ -110,11 +105,10 @@ def get_reweighted_configuration(request: HttpRequest, cycle_id: int, weights: s
 
 @router.get("/what-ifs", response=WhatIfList)
 def list_what_ifs(request: HttpRequest, query: Query[WhatIfQuery]) -> WhatIfList:
-    conditions = {"run": query.run, "cycle": query.cycle, "pk__lt": query.cursor}
+    conditions = {"run": query.run, "cycle": query.cycle}
     matching = WhatIf.objects.visible().filter(**{key: value for key, value in conditions.items() if value is not None})
-    found = {each.pk: each for each in matching.defer(*BULKY_FIELDS)[: query.limit + 1]}
-    keys, cursor = query.cut(list(found))
-    return {"items": [describe(found[key]) for key in keys], "next": cursor}
+    found, cursor = query.newest(matching.defer(*BULKY_FIELDS))
+    return {"items": [describe(each) for each in found], "next": cursor}
 
 
 @router.get("/what-ifs/{int:what_if_id}", response=Detail)

@@ -14,7 +14,18 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("by", models.TextField()),
-                ("kind", models.TextField(choices=[("control", "Control"), ("share", "Share"), ("access", "Access")])),
+                (
+                    "kind",
+                    models.TextField(
+                        choices=[
+                            ("control", "Control"),
+                            ("share", "Share"),
+                            ("access", "Access"),
+                            ("storage", "Storage"),
+                            ("watch", "Watch"),
+                        ]
+                    ),
+                ),
                 ("text", models.TextField()),
                 ("run", models.BigIntegerField(null=True)),
             ],

@@ -4,13 +4,15 @@ import click
 
 from dashboard.cli.access import ID, database, output_option, print_items
 
+_KINDS = ["control", "share", "access", "storage", "watch"]
+
 
 @click.command()
-@click.option("--kind", type=click.Choice(["control", "share", "access"]), help="Only entries of this kind.")
+@click.option("--kind", type=click.Choice(_KINDS), help="Only entries of this kind.")
 @click.option("--limit", type=ID, default=50, show_default=True, metavar="N")
 @output_option
 def command(kind: str | None, limit: int, style: str) -> None:
-    """List changes of controls, share links, people and tokens, newest first."""
+    """List who changed controls, share links, people, tokens, storage and watches, newest first."""
     with database():
         from dashboard.audit import log, models
 

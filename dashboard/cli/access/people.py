@@ -30,10 +30,10 @@ def list_people(style: str) -> None:
 def add(name: str, role: str) -> None:
     """Add a person, and print the link at which they choose a password."""
     with database():
-        from dashboard.accounts import links, models, people, principals
+        from dashboard.accounts import models, people, principals
 
-        user = people.add(principals.COMMAND_LINE, name, models.Role.named(role))
-        print_link(links.invite(user), _INVITATION)
+        _, path = people.add(principals.COMMAND_LINE, name, models.Role.named(role))
+        print_link(path, _INVITATION)
 
 
 @command.command("set-role")
@@ -51,7 +51,10 @@ def set_role(name: str, role: str) -> None:
 @command.command()
 @click.argument("name")
 def reset(name: str) -> None:
-    """Sign a person out, drop their password, and print a link to choose another."""
+    """Drop a person's password, and print a link to choose another.
+
+    They are signed out, and the API tokens, share links and invitations that they made are revoked.
+    """
     with database():
         from dashboard.accounts import people, principals
 
@@ -61,7 +64,7 @@ def reset(name: str) -> None:
 @command.command()
 @click.argument("name")
 def remove(name: str) -> None:
-    """Remove a person, with the tokens and share links that they made."""
+    """Remove a person, with the API tokens, share links and invitations that they made."""
     with database():
         from dashboard.accounts import people, principals
 

@@ -39,7 +39,7 @@ def create(name: str, role: str, days: int | None) -> None:
 @command.command()
 @click.argument("token_id", type=ID, metavar="ID")
 def revoke(token_id: int) -> None:
-    """Revoke a token."""
+    """Revoke a token, and the tokens and links that were made with it."""
     with database():
         from dashboard.accounts import principals, tokens
 

@@ -7,6 +7,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("accounts", "0001_initial"),
         ("runs", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
@@ -24,9 +25,18 @@ class Migration(migrations.Migration):
                 ("note", models.TextField(blank=True)),
                 ("expires_at", models.DateTimeField()),
                 (
+                    "made_with",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="accounts.apitoken"
+                    ),
+                ),
+                (
                     "owner",
                     models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 ("run", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="runs.run")),

@@ -9,6 +9,8 @@ import { pageData } from "../lib/page.js";
 import { pagedTable } from "../lib/paged-table.js";
 import { ROLES, choice, deleteButton, field, formDialog, showOnce } from "./dialogs.js";
 
+const CUT_OFF = "They are signed out, and the API tokens, share links and invitations that they made stop working.";
+
 const isSelf = ({ name }) => name === pageData("own-name");
 
 const people = pagedTable({
@@ -40,19 +42,19 @@ function roleChoice(person) {
 
 function actions(person) {
   const attributes = { class: "quiet", "aria-label": `Reset password of ${person.name}` };
-  const text = "They are signed out everywhere, and the API tokens and share links that they made stop working.";
+  const path = `/api/people/${person.id}`;
   return [
     button(
       "Reset password…",
       reporting(() => reset(person)),
       attributes,
     ),
-    deleteButton({ verb: "Remove", what: person.name, text, path: `/api/people/${person.id}`, onDone: people.reload }),
+    deleteButton({ verb: "Remove", what: person.name, text: CUT_OFF, path, onDone: people.reload }),
   ];
 }
 
 async function reset({ id, name }) {
-  const text = "They are signed out, and you get a link at which they choose a new password.";
+  const text = `${CUT_OFF} You get a link at which they choose a new password.`;
   if (await confirmed({ title: `Reset the password of ${name}?`, text, action: "Reset it" })) {
     showInvitation(await send("POST", `/api/people/${id}/reset`));
   }

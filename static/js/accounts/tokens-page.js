@@ -35,7 +35,7 @@ function expiry({ expires_at: at }) {
 }
 
 function revokeButton({ id, name }) {
-  const text = "Whatever uses this token is refused from now on.";
+  const text = "Whatever uses this token is refused from now on, and so are the tokens and links that were made with it.";
   return deleteButton({ verb: "Revoke", what: name, text, path: `/api/tokens/${id}`, onDone: tokens.reload });
 }
 
@@ -46,7 +46,7 @@ async function create() {
   const issued = await formDialog(
     { title: "New API token", action: "Create the token", submit },
     field("Name", name),
-    field("Role", role, "It never has a higher role than you do, and is revoked if you are removed."),
+    field("Role", role, "It never has a higher role than you do, and is revoked if you are removed or your password changes."),
     field("Expires", days),
   );
   if (!issued) return;

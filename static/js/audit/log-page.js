@@ -12,14 +12,22 @@ const KINDS = [
   ["control", "Controls"],
   ["share", "Shares"],
   ["access", "People and tokens"],
+  ["storage", "Storage"],
+  ["watch", "Watches"],
 ];
-const BADGES = { control: ["Control", "special"], share: ["Share", "info"], access: ["Access", "neutral"] };
+const BADGES = {
+  control: ["Control", "special"],
+  share: ["Share", "info"],
+  access: ["Access", "neutral"],
+  storage: ["Storage", "neutral"],
+  watch: ["Watch", "info"],
+};
 
 const entries = pagedTable({
   path: "/api/audit",
   query: () => ({ kind: chosen("kind", KINDS) }),
   label: "Audit log",
-  empty: emptyState("Nothing yet", "Changes of controls, share links, people and tokens are listed here."),
+  empty: emptyState("Nothing yet", "Changes of controls, shares, access, storage and watches are listed here."),
   columns: [
     { title: "When", kind: "time", cell: (entry) => dateTime(entry.at) },
     { title: "Who", cell: (entry) => entry.by },

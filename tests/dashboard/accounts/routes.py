@@ -70,6 +70,8 @@ viewer    GET               /api/runs/{run_id}/latency/slow-cycles
 viewer    GET               /api/runs/{run_id}/latency/spikes
 viewer    GET               /api/runs/{run_id}/node
 viewer    GET               /api/runs/{run_id}/outline
+viewer    GET               /api/runs/{run_id}/untried-pods
+viewer    GET               /api/runs/{run_id}/untried-pods/explanation
 viewer    GET               /api/runs/{run_id}/waits
 viewer    GET               /api/runs/{run_id}/watch
 viewer    GET               /api/runs/{run_id}/workload

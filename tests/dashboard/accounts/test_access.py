@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from dashboard.accounts import links
+from dashboard.accounts import links, people
 from dashboard.accounts.models import Role, SignInLink, User
 from tests.dashboard.conftest import signed_in
 
@@ -42,7 +42,7 @@ def test_a_session_needs_its_csrf_token_even_beside_a_wrong_bearer(path, body):
 
 
 def test_a_link_works_once_and_is_not_stored():
-    link = links.issue(links.ensure_admin())
+    link = links.issue(people.ensure_admin())
     assert link.rpartition("/")[2] not in SignInLink.objects.get().digest
     first, second = Client(), Client()
     assert first.get(link).url == "/"
@@ -53,13 +53,13 @@ def test_a_link_works_once_and_is_not_stored():
 
 
 def test_an_old_link_is_refused(client):
-    link = links.issue(links.ensure_admin())
+    link = links.issue(people.ensure_admin())
     SignInLink.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert client.get(link).url == "/sign-in?link_expired"
 
 
 def test_the_admin_has_no_password_until_one_is_set(client):
-    assert not links.ensure_admin().has_usable_password()
+    assert not people.ensure_admin().has_usable_password()
     client.get(links.issue(User.objects.get()))
     password = "a long and odd phrase"
     assert client.post("/account/password", {"new_password1": password, "new_password2": password}).url == "/"
@@ -71,8 +71,8 @@ def test_the_admin_has_no_password_until_one_is_set(client):
 
 def test_a_restart_with_the_same_password_setting_keeps_sessions(settings, client):
     settings.ADMIN_PASSWORD = "from the environment"
-    client.force_login(links.ensure_admin())
-    assert links.ensure_admin().check_password("from the environment")
+    client.force_login(people.ensure_admin())
+    assert people.ensure_admin().check_password("from the environment")
     assert client.get("/api/runs").status_code == 200
 
 

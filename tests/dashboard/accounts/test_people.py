@@ -19,6 +19,8 @@ from tests.dashboard.live.test_stream import close_code, socket
 
 JSON = "application/json"
 PASSWORD = "a long and odd phrase"
+ALL_REFUSED = [401, 401, 404, 401]
+ALL_REVOKED = "Revoked with it: 1 share link, 1 invitation, 2 API tokens."
 
 
 @pytest.fixture(autouse=True)
@@ -60,29 +62,85 @@ def test_a_bad_or_taken_name_is_refused(admin, name):
     assert User.objects.get().role == Role.ADMIN
 
 
+def made_by(maker):
+    """What an admin can leave behind. Returns a function that tries each of them, once."""
+    token = bearer(maker, "admin")
+    tokens_token = bearer(token, "viewer")
+    link = maker.post("/api/shares", {"cycle": ids.cycle_id(finished_run().pk, 1)}, JSON).json()["url"]
+    holder = Client(headers={"X-Share-Token": link.partition("#")[2]})
+    _, invitation = invite(maker, "admin", "deputy")
+    return lambda: [status(token), status(tokens_token), status(holder, "/share/cycle"), status(accept(invitation))]
+
+
 def test_removal_ends_sessions_tokens_and_links_for_good(admin):
     path, url = invite(admin, "admin")
     person = accept(url)
-    token = bearer(person, "admin")
-    tokens_token = bearer(token, "viewer")
-    link = person.post("/api/shares", {"cycle": ids.cycle_id(finished_run().pk, 1)}, JSON).json()["url"]
+    try_each = made_by(person)
 
     assert admin.delete(path).status_code == 204
-    assert (
-        Entry.objects.latest("pk").text
-        == "Removed oncall@example.com, and revoked their 2 API tokens and 1 share link."
-    )
+    assert Entry.objects.latest("pk").text == f"Removed oncall@example.com. {ALL_REVOKED}"
     invite(admin, "admin")
-    assert [status(each) for each in (person, token, tokens_token)] == [401, 401, 401]
-    assert status(Client(headers={"X-Share-Token": link.partition("#")[2]}), "/share/cycle") == 404
+    assert (status(person), try_each()) == (401, ALL_REFUSED)
 
 
-def test_demotion_applies_at_once_and_to_their_tokens(admin):
+def test_a_reset_revokes_what_they_made_and_nothing_else(admin):
+    path, url = invite(admin, "admin")
+    try_each, anothers_token = made_by(accept(url)), bearer(admin, "viewer")
+    admin.post(f"{path}/reset")
+    assert Entry.objects.latest("pk").text == f"Reset the password of oncall@example.com. {ALL_REVOKED}"
+    assert (try_each(), status(anothers_token)) == (ALL_REFUSED, 200)
+
+
+def test_a_token_can_reset_the_password_of_its_own_maker(admin):
+    token = bearer(admin, "admin")
+    url = token.post(f"/api/people/{User.objects.get().pk}/reset").json()["url"]
+    assert (status(token), status(accept(url))) == (401, 200)
+
+
+def test_changing_a_password_leaves_only_the_session_that_did_it(admin):
+    person = accept(invite(admin, "admin")[1])
+    elsewhere = Client()
+    elsewhere.post("/sign-in", {"username": "oncall@example.com", "password": PASSWORD})
+    try_each = made_by(elsewhere)
+    new = "another odd phrase"
+    person.post("/account/password", {"old_password": PASSWORD, "new_password1": new, "new_password2": new})
+    assert (status(person), status(elsewhere), try_each()) == (200, 401, ALL_REFUSED)
+
+
+@pytest.mark.parametrize(("before", "expected"), [("", [200] * 4), (PASSWORD, [200] * 4), ("leaked", ALL_REFUSED)])
+def test_the_admins_password_from_the_environment_revokes_only_if_it_replaces_one(
+    transactional_db, settings, before, expected
+):
+    settings.ADMIN_PASSWORD = before
+    admin = Client()
+    admin.force_login(people.ensure_admin())
+    try_each = made_by(admin)
+    settings.ADMIN_PASSWORD = PASSWORD
+    people.ensure_admin()
+    assert try_each() == expected
+
+
+def test_revoking_a_token_revokes_what_was_made_with_it(admin):
+    try_each = made_by(bearer(admin, "admin"))
+    admin.delete(f"/api/tokens/{ApiToken.objects.earliest('pk').pk}")
+    assert Entry.objects.latest("pk").text.endswith(f"“ci”. {ALL_REVOKED}")
+    assert try_each() == ALL_REFUSED
+
+
+def test_a_token_cannot_make_one_that_outlasts_it(admin):
+    bearer(bearer(admin, "admin", days=1), "admin")
+    first, second = ApiToken.objects.order_by("pk")
+    assert first.expires_at == second.expires_at > timezone.now()
+
+
+def test_demotion_applies_at_once_and_to_their_tokens_and_invitations(admin):
     path, url = invite(admin, "admin")
     person = accept(url)
     token = bearer(person, "admin")
+    _, invitation = invite(person, "admin", "deputy")
     admin.patch(path, {"role": "viewer"}, JSON)
     assert [status(person, "/api/shares"), status(token, "/api/shares"), status(token)] == [403, 403, 200]
+    assert status(accept(invitation)) == 401
 
 
 def test_a_reset_signs_out_and_replaces_earlier_links(admin):
@@ -140,4 +198,5 @@ def test_the_command_line_sets_up_a_server_with_no_browser(transactional_db, mon
     run("people", "remove", "oncall")
     run("people", "remove", "oncall", code=2)
     assert [status(person), status(token), status(holder, "/share/cycle")] == [401, 401, 404]
-    assert [each["by"] for each in json.loads(run("audit", "-o", "json"))] == ["the command line"] * 6
+    authors = [each["by"] for each in json.loads(run("audit", "-o", "json"))]
+    assert authors == [*["the command line"] * 5, "oncall", "the command line"]

@@ -1,5 +1,7 @@
+from dashboard.history import ids
 from dashboard.runs import tasks
-from tests.dashboard.builders import queued_run
+from dashboard.runs.models import Run
+from tests.dashboard.builders import finished_run, queued_run
 
 JSON = "application/json"
 
@@ -47,3 +49,29 @@ def test_the_log_is_filtered_and_paged(admin):
     cursor = admin.get("/api/audit?kind=control&limit=2").json()["next"]
     assert texts(admin, f"/api/audit?kind=control&limit=2&cursor={cursor}") == ["Debug scores: 0 → 1"]
     assert admin.get("/api/audit?since=1e300").status_code == 422
+
+
+def test_pins_limits_and_deletions_are_logged_once_each(admin):
+    run = finished_run()
+    for path in (f"/api/cycles/{ids.cycle_id(run.pk, 2)}/pin", f"/api/runs/{run.pk}/pin"):
+        for send in (admin.put, admin.put, admin.delete, admin.delete):
+            send(path)
+    for _ in range(2):
+        admin.patch("/api/retention", {"days": 1, "size": 2**29}, JSON)
+        admin.delete(f"/api/runs/{run.pk}")
+    entries = admin.get("/api/audit?kind=storage").json()["items"]
+    assert [(each["by"], each["run"], each["text"]) for each in reversed(entries)] == [
+        ("admin", run.pk, "Pinned cycle 2."),
+        ("admin", run.pk, "Unpinned cycle 2."),
+        ("admin", run.pk, "Pinned the run “test”."),
+        ("admin", run.pk, "Unpinned the run “test”."),
+        ("admin", None, "Limits: 7 days and 4 GiB → 1 day and 512 MiB"),
+        ("admin", run.pk, "Deleted the run “test”, of 4 cycles."),
+    ]
+
+
+def test_stopping_a_watch_is_logged(admin):
+    run = Run.objects.create(name="prod", source="watch")
+    for _ in range(2):
+        admin.post(f"/api/runs/{run.pk}/cancel")
+    assert texts(admin, "/api/audit?kind=watch") == ["Stopped the watch “prod”."]
