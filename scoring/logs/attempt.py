@@ -1,12 +1,13 @@
 """What a log has said so far of one attempt, and the cycle that this amounts to."""
 
 import re
-from dataclasses import dataclass, field
+
+import msgspec
 
 from scoring.logs import entries, fingerprint
 from scoring.logs.entries import Entry, name_of
 from scoring.logs.results import Refusals, ResultBuilder, rejecting_plugins
-from scoring.logs.sheet import ScoreSheet, ScoreTable
+from scoring.logs.sheet import NO_SCORES, ScoreSheet, ScoreTable
 from scoring.record.cycle import Cycle, Observed, Preemption, Record, Timings, Victim
 
 _NODE_COUNT = re.compile(r"0/(\d{1,9}) nodes are available")
@@ -14,8 +15,7 @@ _NO_OUTCOME = "The log doesn't show how this attempt ended. Import a copy that r
 _CUT_START = "The log has {} of only {} of {} nodes. Import a copy that starts earlier."
 
 
-@dataclass(slots=True, eq=False)
-class Attempt:
+class Attempt(msgspec.Struct, eq=False, gc=False):
     pod: str
     at: float  # of its first line
     from_start: bool  # False if the log may have begun in the middle of it
@@ -24,24 +24,24 @@ class Attempt:
     sheet: ScoreSheet | None = None
     is_totalled: bool = False  # totals are the last of the score lines
     heading: Entry | None = None  # of Koordinator's table
-    refusals: Refusals = field(default_factory=dict)
+    refusals: Refusals = {}
     last_refusal_at: float = 0
 
     nominated: str = ""
-    victims: list[str] = field(default_factory=list)
+    victims: list[str] = []
     is_evicting: bool = False  # in the background, so victims may be logged after the outcome
 
     started_at: float | None = None
     scored_at: float | None = None
     binding_at: float | None = None
-    traced: dict[str, int] = field(default_factory=dict)  # nanoseconds by extension point
+    traced: dict[str, int] = {}  # nanoseconds by extension point
 
     ending: Entry | None = None
     ended_at: float = 0
 
     def record(self, builder: ResultBuilder, *, outcomes_are_logged: bool) -> Record:
         """The cycle's number, profile and attempt are left for the caller to set."""
-        table = self.sheet.table(from_start=self.from_start) if self.sheet else ScoreTable()
+        table = self.sheet.table(from_start=self.from_start) if self.sheet else NO_SCORES
         cycle = Cycle(number=0, pod=self.pod, profile="", outcome="incomplete", at=self.at, source="log")
         cycle.fingerprint = self._fingerprint(table)
         cycle.feasible = (self.heading and self.heading.feasible_nodes) or table.named
@@ -68,17 +68,17 @@ class Attempt:
 
     def _lacks_scores(self, table: ScoreTable, feasible: int) -> bool:
         expected = min(feasible, self.heading.top or table.named) if self.heading else feasible
-        return self.sheet is not None and len(table.nodes) < expected
+        return len(table.nodes) < expected
 
     def _check_refusals(self, cycle: Cycle) -> None:
         rejected = cycle.evaluated - cycle.feasible
-        if not self.from_start and 0 < len(self.refusals) < rejected:
+        if self.refusals and not self.from_start and len(self.refusals) < rejected:
             cycle.missing.append(_CUT_START.format("the rejections", len(self.refusals), rejected))
 
     def _conclude_bound(self, cycle: Cycle, table: ScoreTable, bound: Entry) -> None:
         node = name_of(bound.node)
         cycle.evaluated, cycle.feasible = bound.evaluated_nodes or 0, bound.feasible_nodes or 0
-        if self._lacks_scores(table, cycle.feasible):
+        if self.sheet and self._lacks_scores(table, cycle.feasible):
             cycle.missing.append(_CUT_START.format("all the scores", len(table.nodes), cycle.feasible))
         self._check_refusals(cycle)
         if cycle.missing:

@@ -1,6 +1,7 @@
 """When an entry was written. A text line's header has neither a year nor a zone, so they are worked out."""
 
 import calendar
+import functools
 import re
 from datetime import UTC, date, datetime
 
@@ -23,7 +24,7 @@ class Clock:
         self._now, self._year = now, year
         self._latest: float | None = None
         self._zone = 0  # seconds east of UTC
-        self._day, self._midnight = "", 0  # saves working out the date of every line
+        self._minute, self._minute_start = "", 0  # saves working out the date of every line
 
     def time_of(self, entry: Entry) -> float | None:
         """Seconds since the epoch; None if the entry has no time."""
@@ -41,13 +42,11 @@ class Clock:
             return known
 
     def _time_of_stamp(self, stamp: str, known: float | None) -> float:
-        day = stamp[:4]
-        if known is not None and abs(known - self._midnight) > 2 * _DAY:
-            self._day = ""
-        if day != self._day:
-            self._midnight = self._find_midnight(int(day[:2]), int(day[2:]), known or self._latest)
-            self._day = day
-        local = self._midnight + int(stamp[5:7]) * 3600 + int(stamp[8:10]) * 60 + float(stamp[11:])
+        minute = stamp[:10]
+        if minute != self._minute or (known is not None and abs(known - self._minute_start) > 2 * _DAY):
+            midnight = self._find_midnight(int(stamp[:2]), int(stamp[2:4]), known or self._latest)
+            self._minute, self._minute_start = minute, midnight + int(stamp[5:7]) * 3600 + int(stamp[8:10]) * 60
+        local = self._minute_start + float(stamp[11:])
         if known is not None and abs(local - known) < _WIDEST_ZONE + ZONE_STEP:
             self._zone = round((local - known) / ZONE_STEP) * ZONE_STEP
         self._latest = local - self._zone
@@ -70,6 +69,7 @@ def _midnight(day: date) -> int:
     return calendar.timegm(day.timetuple())
 
 
+@functools.lru_cache
 def _midnights(month: int, day: int, years: range) -> list[int]:
     return [_midnight(date(year, month, day)) for year in years if (month, day) != (2, 29) or calendar.isleap(year)]
 

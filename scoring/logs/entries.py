@@ -52,7 +52,7 @@ def name_of(reference: str | Reference) -> str:
     return f"{reference.namespace}/{reference.name}" if reference.namespace else reference.name
 
 
-class Entry(msgspec.Struct, rename="camel", gc=False):
+class Entry(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
     """The fields have kube-scheduler's keys, so a JSON line decodes straight into it."""
 
     msg: str

@@ -1,5 +1,6 @@
 """What a log tells apart from its cycles: the release, the configuration, and what it lacks."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -49,10 +50,13 @@ class Observer:
         elif entry.config:
             self._adopt(_parse_configuration(entry.config))
 
-    def see_record(self, record: Record) -> None:
-        self.tally.number(record.cycle)
-        self._has_scores |= bool(record.nodes.plugins)
-        self._unscored += record.cycle.feasible > 1 and not record.nodes.plugins
+    def see_records(self, records: Iterable[Record]) -> None:
+        for cycle, nodes in records:
+            self.tally.number(cycle)
+            if nodes.plugins:
+                self._has_scores = True
+            elif cycle.feasible > 1:
+                self._unscored += 1
 
     def _adopt(self, fields: dict[str, Any] | None) -> None:
         if fields is None:

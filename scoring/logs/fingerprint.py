@@ -2,17 +2,21 @@
 
 A cycle's fingerprint is made of its pod and the time of the line that gives its outcome, so it is the same however
 much of its start is cut off. A cycle whose end is cut off goes by its first line instead, which a whole copy of it
-can be asked for with `of_opening`.
+can be asked for with `of_opening`. The time comes first, so that a log fills the database's index in order.
 """
 
 import hashlib
+import itertools
 from array import array
 
 import numpy as np
 
+from scoring.arrays import Ints
 from scoring.logs.clock import ZONE_STEP
 from scoring.logs.entries import Entry
 from scoring.record.cycle import Record
+
+_ZONE_STEP_MICROSECONDS = ZONE_STEP * 10**6
 
 
 def of_text(text: str) -> str:
@@ -21,12 +25,12 @@ def of_text(text: str) -> str:
 
 def of_ending(pod: str, ending: Entry) -> str:
     """Takes the time as it is written, since copies may differ in what they tell of the year and the zone."""
-    return of_text(f"{pod} ended {ending.stamp or ending.ts or ending.wrapper_time}")
+    return f"{ending.stamp or ending.ts or ending.wrapper_time} {pod}"
 
 
 def of_opening(pod: str, at: float) -> str:
     """Takes the microsecond within the quarter hour, which no year or zone changes."""
-    return of_text(f"{pod} began {round(at * 1e6) % (ZONE_STEP * 10**6)}")
+    return f"began {round(at * 1e6) % _ZONE_STEP_MICROSECONDS} {pod}"
 
 
 def fullness(record: Record) -> int:
@@ -34,36 +38,35 @@ def fullness(record: Record) -> int:
     cycle, nodes = record
     if cycle.outcome == "incomplete":
         return 0
-    victims = len(cycle.preemption.victims) + 1 if cycle.preemption else 0
-    return min(1 + bool(nodes.plugins) + bool(nodes.rejections) + bool(cycle.timings) + victims, 255)
+    parts = 1 + bool(nodes.plugins) + bool(nodes.rejections) + bool(cycle.timings)
+    return min(parts + 1 + len(cycle.preemption.victims), 255) if cycle.preemption else parts
 
 
 class EarlierFiles:
-    """The cycles of the files read so far. A mark is 56 bits of a fingerprint, then the byte of its fullness."""
+    """The cycles of the files read so far. A mark is a fingerprint's hash, with the fullness for its last byte."""
 
     _MOST_MARKS = 2_000_000
 
     def __init__(self) -> None:
-        self._earlier = np.empty(0, np.uint64)  # ascending
-        self._current = array("Q")
+        self._earlier = np.empty(0, np.int64)  # ascending
+        self._current = array("q")
 
     def next_file(self) -> None:
         if self._current:
             self._earlier = np.sort(np.concatenate([self._earlier, self._current]))
-            self._current = array("Q")
+            self._current = array("q")
 
-    def admit(self, record: Record) -> bool:
-        """False if an earlier file had this cycle, and no less of it."""
-        rank = fullness(record)
-        mark = _mark(record.cycle.fingerprint, rank)
-        if len(self._earlier):
-            position = self._earlier.searchsorted(np.uint64(mark))
-            if position < len(self._earlier) and int(self._earlier[position]) >> 8 == mark >> 8:
-                return False
+    def unseen(self, records: list[Record]) -> list[Record]:
+        """Without the cycles that an earlier file had, and no less of."""
+        ranks = [fullness(record) for record in records]
+        marks = _marks([cycle.fingerprint for cycle, _ in records], ranks)
+        is_new = self._earlier.searchsorted(marks) == self._earlier.searchsorted(marks | 255, "right")
         if len(self._earlier) + len(self._current) < self._MOST_MARKS:
-            self._current.extend((mark, _mark(of_opening(record.cycle.pod, record.cycle.at), rank)))
-        return True
+            openings = _marks([of_opening(cycle.pod, cycle.at) for cycle, _ in records], ranks)
+            self._current.frombytes(marks[is_new].tobytes() + openings[is_new].tobytes())
+        return list(itertools.compress(records, is_new.tolist()))
 
 
-def _mark(fingerprint: str, rank: int) -> int:
-    return int(fingerprint[:14], 16) << 8 | rank
+def _marks(fingerprints: list[str], ranks: list[int]) -> Ints:
+    hashes: Ints = np.fromiter(map(hash, fingerprints), np.int64)
+    return hashes & ~255 | np.array(ranks, np.int64)

@@ -14,14 +14,16 @@ from scoring.logs.prose import ProseReader
 
 _LONGEST_VALUE = 100_000  # lines
 
-_HEADER = r"[IWEF](\d{4} \d\d:\d\d:\d\d\.\d{6}) +\d+ [^ \]]+\] "
-_TEXT_LINE = re.compile(_HEADER + r'(?:"([^"]*)")?')
-_FIELD = re.compile(r' (\w+)=(?:("[^"\\]*(?:\\.[^"\\]*)*")|([^" ]\S*))')
-# Nearly every line of a log with scores is one of these two, so their fields are taken in one match.
-_SCORE_LINE = re.compile(
-    _HEADER + f'"({entries.PLUGIN_SCORE}|{entries.TOTAL_SCORE})" '
-    r'pod="([^"]*)" (?:plugin="([^"]*)" )?node="([^"]*)" score=(-?\d{1,15})$'
+_QUOTED = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+# The header, the message, and the fields that nearly every line opens with. `(?:…|)` matches quicker than `(?:…)?`.
+_TEXT_LINE = re.compile(
+    r'[IWEF](\d{4} \d\d:\d\d:\d\d\.\d{6}) +\d+ [^\]]+\] (?:"([^"]*)"'
+    r'(?: pod="([^"]*)"|)(?: plugin="([^"]*)"|)(?: node="([^"]*)"|)'
+    r"(?: score=(-?\d{1,15})$| evaluatedNodes=(\d{1,9}) feasibleNodes=(\d{1,9})$"
+    rf"| err=({_QUOTED})|)|)(.*)",
+    re.ASCII,
 )
+_FIELD = re.compile(rf' (\w+)=(?:({_QUOTED})|([^" ]\S*))')
 _decode_json = msgspec.json.Decoder(Entry).decode
 
 
@@ -41,14 +43,29 @@ class KlogParser:
         self._open: _OpenLine | None = None
 
     def parse(self, text: str, wrapper_time: str) -> Iterable[Entry]:
-        if score_line := _SCORE_LINE.match(text):
-            stamp, message, pod, plugin, node, score = score_line.groups("")
-            return (Entry(message, pod, plugin, node, int(score), stamp, wrapper_time),)
+        if not (line := _TEXT_LINE.match(text)):
+            return self._parse_headless(text, wrapper_time)
+        self._open = None
+        stamp, message, pod, plugin, node, score, evaluated, feasible, error, rest = line.groups("")
+        if not message:
+            return self._prose.read_message(rest, Entry("", stamp=stamp, wrapper_time=wrapper_time))
+        if message not in entries.STRUCTURED:
+            return ()
+        entry = Entry(message, pod, plugin, node, int(score) if score else None, stamp, wrapper_time)
+        if evaluated:
+            entry.evaluated_nodes, entry.feasible_nodes = int(evaluated), int(feasible)
+        elif error:
+            entry.err = _unquote(error)
+        if not rest:
+            return (entry,)
+        if rest.endswith("=<"):
+            self._open = _OpenLine(text.removesuffix("<"))
+            return ()
+        return _with_fields(entry, rest)
+
+    def _parse_headless(self, text: str, wrapper_time: str) -> Iterable[Entry]:
         if text.startswith("{"):
             return self._parse_json(text, wrapper_time)
-        if header := _TEXT_LINE.match(text):
-            self._open = None
-            return self._parse_text(header, wrapper_time)
         if self._open:
             return self._continue_value(self._open, text, wrapper_time)
         return self._prose.read_continuation(text)
@@ -63,22 +80,6 @@ class KlogParser:
             return (entry,)
         return self._prose.read_message(entry.msg + "\n", Entry("", wrapper_time=wrapper_time, ts=entry.ts))
 
-    def _parse_text(self, header: re.Match[str], wrapper_time: str) -> Iterable[Entry]:
-        text, (stamp, message) = header.string, header.groups()
-        if message is None:
-            return self._prose.read_message(text[header.end() :], Entry("", stamp=stamp, wrapper_time=wrapper_time))
-        if message not in entries.STRUCTURED:
-            return ()
-        if text.endswith("=<"):
-            self._open = _OpenLine(text.removesuffix("<"))
-            return ()
-        fields = {key: bare or _unquote(quoted) for key, quoted, bare in _FIELD.findall(text, header.end())}
-        fields.update(msg=message, stamp=stamp, wrapperTime=wrapper_time)
-        try:
-            return (msgspec.convert(fields, Entry, strict=False),)
-        except msgspec.ValidationError:
-            return ()
-
     def _continue_value(self, line: _OpenLine, text: str, wrapper_time: str) -> Iterable[Entry]:
         if text.startswith(" >"):
             self._open = None
@@ -86,6 +87,14 @@ class KlogParser:
             return self.parse(line.text + value + text.removeprefix(" >"), wrapper_time)
         if len(line.value) < _LONGEST_VALUE:
             line.value.append(text.removeprefix("\t"))
+        return ()
+
+
+def _with_fields(entry: Entry, text: str) -> Iterable[Entry]:
+    fields = {key: bare or _unquote(quoted) for key, quoted, bare in _FIELD.findall(text)}
+    try:
+        return (msgspec.convert(fields | msgspec.to_builtins(entry), Entry, strict=False),)
+    except msgspec.ValidationError:
         return ()
 
 

@@ -106,6 +106,7 @@ class _Reader:
                 is_log |= self._dispatch([entry])
             if is_annotated and not is_log:
                 yield from self._read_annotations(stream, spool)
+        yield self._batch()
 
     def finish(self) -> Batch:
         self._tracker.close_all()
@@ -134,7 +135,7 @@ class _Reader:
         documents = _documents(stream._replace(file=io.BufferedReader(spool)))
         try:
             for record in simulator.records(documents, self._builder, self._now):
-                self._add(record)
+                self._ready.append(record)
                 if len(self._ready) >= _SIMULATOR_BATCH:
                     yield self._batch()
         except RecursionError:
@@ -143,15 +144,11 @@ class _Reader:
     def _finish_attempt(self, attempt: Attempt) -> None:
         record = attempt.record(self._builder, outcomes_are_logged=self._tracker.outcomes_are_logged)
         record.cycle.profile = self._observer.profile
-        self._add(record)
-
-    def _add(self, record: Record) -> None:
-        if self._earlier_files.admit(record):
-            self._observer.see_record(record)
-            self._ready.append(record)
+        self._ready.append(record)
 
     def _batch(self, *, is_final: bool = False) -> Batch:
-        records, self._ready = self._ready, []
+        records, self._ready = self._earlier_files.unseen(self._ready), []
+        self._observer.see_records(records)
         return Batch(records, self._observer.findings(guessed_year=self._clock.guessed_year, is_final=is_final))
 
 

@@ -38,24 +38,26 @@ class ResultBuilder:
         self._positions: dict[str, int] = {}
         self._shared: Roster = ()
         self._allowance = 0
+        self._no_nodes = _unvisited(self._shared)  # for cycles that name none, as at -v=2
 
     def build(self, table: ScoreTable, refusals: Refusals, *, only_fit: str | None = None) -> NodeResults:
         """`only_fit` is the one feasible node of a cycle that therefore scored nothing."""
         passed = [only_fit] if only_fit else table.nodes
+        if not passed and not refusals:
+            return self._no_nodes
         roster, positions = self._roster_with([*passed, *refusals])
-        visited = np.zeros(len(roster), np.bool_)
-        results = NodeResults(roster, visited)
+        results = _unvisited(roster)
         if passed:
             indices = np.array([positions[node] for node in passed], np.intp)
             order = indices.argsort()
             results.feasible = indices[order]
-            visited[indices] = True
+            results.visited[indices] = True
             if table.plugins and not only_fit:
                 results.plugins, results.weights = table.plugins, [1] * len(table.plugins)
                 results.scores = table.scores[:, order].astype(_narrowest_type(table))
         if refusals:
             results.rejections = _rejections(refusals, positions, set(passed))
-            visited[[positions[node] for node in refusals]] = True
+            results.visited[[positions[node] for node in refusals]] = True
         return results
 
     def _roster_with(self, names: Collection[str]) -> tuple[Roster, dict[str, int]]:
@@ -73,7 +75,12 @@ class ResultBuilder:
                 return own, {name: index for index, name in enumerate(own)}
             self._allowance -= len(positions)
             self._shared = tuple(positions)
+            self._no_nodes = _unvisited(self._shared)
         return self._shared, positions
+
+
+def _unvisited(roster: Roster) -> NodeResults:
+    return NodeResults(roster, np.zeros(len(roster), np.bool_))
 
 
 def _narrowest_type(table: ScoreTable) -> type[np.integer]:

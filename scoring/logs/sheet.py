@@ -1,6 +1,6 @@
 """The scores of one attempt, gathered a line at a time and checked against the totals that were logged."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,14 +15,16 @@ MOST_NODES = 100_000
 _Rows = dict[str, dict[str, int]]
 
 
-@dataclass(slots=True)
-class ScoreTable:
+class ScoreTable(NamedTuple):
     """Holds only the nodes whose scores are all there."""
 
-    nodes: list[str] = field(default_factory=list)
-    plugins: list[str] = field(default_factory=list)
-    scores: Ints = field(default_factory=lambda: np.empty((0, 0), np.int64))  # plugins × nodes, weighted
-    named: int = 0  # how many nodes had any score at all
+    nodes: list[str]
+    plugins: list[str]
+    scores: Ints  # plugins × nodes, weighted
+    named: int  # how many nodes had any score at all
+
+
+NO_SCORES = ScoreTable([], [], np.empty((0, 0), np.int64), named=0)
 
 
 class ScoreSheet:
@@ -70,7 +72,7 @@ class ScoreSheet:
         if len(named) > MOST_NODES:
             raise InputError(f"a cycle has scores for more than {MOST_NODES:,} nodes")
         if not rows and not self.has_extenders:
-            return ScoreTable(named=len(named))
+            return NO_SCORES._replace(named=len(named))
 
         nodes = list(named)
         for row in rows.values():

@@ -1,6 +1,6 @@
 """Counts cycles, each pod's attempts, and pods by their last outcome."""
 
-from collections import Counter, OrderedDict
+from collections import OrderedDict, defaultdict
 
 from scoring.record.cycle import Cycle
 
@@ -10,7 +10,7 @@ _MOST_WAITING_PODS = 100_000  # a log doesn't say when a pod is deleted, so the 
 class Tally:
     def __init__(self) -> None:
         self.cycles = 0
-        self._pods: Counter[str] = Counter()
+        self._pods: defaultdict[str, int] = defaultdict(int)
         self._waiting: OrderedDict[str, tuple[int, str]] = OrderedDict()  # each one's last attempt and outcome
 
     def number(self, cycle: Cycle) -> None:

@@ -54,9 +54,10 @@ class Tracker:
             self._close(pod)
 
     def _close(self, pod: str) -> None:
-        for attempts in (self._evicting, self._open):
-            if pod in attempts:
-                self._finish(attempts.pop(pod))
+        if pod in self._evicting:
+            self._finish(self._evicting.pop(pod))
+        if pod in self._open:
+            self._finish(self._open.pop(pod))
 
     def _tell_time(self, entry: Entry) -> float:
         self._now = self._clock.time_of(entry) or self._now
@@ -67,8 +68,9 @@ class Tracker:
         is_timed = bool(entry.stamp or entry.ts or entry.wrapper_time)
         if is_timed and pod in self._open and self._open[pod].at == now:
             del self._open[pod]  # the same attempt over again, in a file that overlaps the one before
-        self._close(pod)
-        self._close_overdue(now)
+        if self._open or self._evicting:
+            self._close(pod)
+            self._close_overdue(now)
         attempt = self._open[pod] = Attempt(pod, now, self.in_step, is_timed)
         return attempt
 
@@ -191,7 +193,8 @@ class Tracker:
         attempt.ending, attempt.ended_at = entry, self._now
         self.in_step |= entry.msg == entries.NO_FIT
         del self._open[pod]
-        self._close(pod)
+        if pod in self._evicting:
+            self._finish(self._evicting.pop(pod))
         if attempt.nominated and (attempt.is_evicting or not attempt.victims):
             self._evicting[pod] = attempt
         else:

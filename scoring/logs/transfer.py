@@ -15,7 +15,7 @@ _LENGTH_BYTES = 4
 
 
 class _Frame(msgspec.Struct, array_like=True):
-    records: list[tuple[Roster | None, bytes]]  # no roster: that of the record before
+    records: list[tuple[Roster | None, block.Block]]  # no roster: that of the record before
     findings: Findings
 
 
@@ -25,7 +25,8 @@ def write_batches(batches: Iterable[Batch], file: IO[bytes]) -> None:
     for records, findings in batches:
         frame = _Frame([], findings)
         for record in records:
-            frame.records.append((None if record.nodes.roster is roster else record.nodes.roster, block.encode(record)))
+            new_roster = None if record.nodes.roster is roster else record.nodes.roster
+            frame.records.append((new_roster, block.flatten(record)))
             roster = record.nodes.roster
         if records or findings != written:
             data, written = packing.pack(frame), findings
@@ -38,7 +39,7 @@ def read_batches(file: IO[bytes]) -> Iterator[Batch]:
     while length := file.read(_LENGTH_BYTES):
         frame = packing.unpack(file.read(int.from_bytes(length)), _Frame)
         records = []
-        for new_roster, data in frame.records:
+        for new_roster, flat in frame.records:
             roster = roster if new_roster is None else new_roster
-            records.append(block.decode(data, roster))
+            records.append(block.unflatten(flat, roster))
         yield Batch(records, frame.findings)
