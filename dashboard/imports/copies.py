@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 import msgspec
 from django.db import transaction
+from django.db.models.expressions import RawSQL
 
 from dashboard.history import ids
 from dashboard.history.models import CycleRow, StoredRoster
@@ -20,7 +21,8 @@ _IMPORTED = CycleRow.objects.exclude(fingerprint="")  # the index's own conditio
 
 def find(fingerprints: Collection[str]) -> dict[str, int]:
     """The ids of those that are stored."""
-    return _not_being_deleted(_IMPORTED.filter(fingerprint__in=fingerprints).values_list("fingerprint", "pk"))
+    wanted = RawSQL(", ".join(["%s"] * len(fingerprints)), list(fingerprints))  # the ORM is slow to check each value
+    return _not_being_deleted(_IMPORTED.filter(fingerprint__in=wanted).values_list("fingerprint", "pk"))
 
 
 def find_by_opening(cycle: Cycle) -> int | None:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
 import msgspec
+from django.db.models.functions import Now
 
 from dashboard.history import ids, reading
 from dashboard.history.models import CycleRow
-from dashboard.imports import copies
+from dashboard.imports import copies, turns
 from dashboard.live import wakeups
 from dashboard.runs import saving
 from dashboard.runs.leases import one_term_from_now
@@ -20,7 +21,9 @@ from scoring.logs.tally import Tally
 from scoring.record.cycle import Record
 from scoring.wording import counted
 
+PATIENCE_SECONDS = 10  # with another import of the same log
 _LOOKED_UP_AT_ONCE = 400
+_MOST_WAITING = 2000
 
 
 class Importer:
@@ -36,6 +39,7 @@ class Importer:
         self._tally = Tally()
         self._profiles: dict[str, None] = {}
         self._findings = Findings()
+        self._waiting: list[Record] = []
         self._uncommitted: dict[str, int] = {}  # ids by fingerprint
         self._committed_at = 0.0
         self._runs_to_recount: set[int] = set()
@@ -46,12 +50,13 @@ class Importer:
             try:
                 for batch in batches:
                     self._findings = batch.findings
-                    for start in range(0, len(batch.records), _LOOKED_UP_AT_ONCE):
-                        self._store(batch.records[start : start + _LOOKED_UP_AT_ONCE])
-                    if self._uncommitted and time.monotonic() - self._committed_at >= self._longest_wait:
-                        self._commit()
+                    self._waiting += batch.records
+                    is_due = time.monotonic() - self._committed_at >= self._longest_wait
+                    if is_due or len(self._waiting) >= _MOST_WAITING:
+                        self._save_waiting()
                     yield batch
             finally:
+                self._save_waiting()
                 self._commit()
         for run_id in self._runs_to_recount:
             tally, outcomes = _count_stored(run_id)
@@ -68,24 +73,52 @@ class Importer:
             parts.append(f"Skipped {counted(self.known, 'cycle')} imported before.")
         return " ".join(parts)
 
-    def _store(self, records: Sequence[Record]) -> None:
+    def _save_waiting(self) -> None:
+        """Another import of the same log gets time to save these cycles first, so that they stay in one run."""
+        impatient_at = time.monotonic() + PATIENCE_SECONDS
+        while self._waiting:
+            with turns.sole_importer():
+                self._take_turn(may_give_way=time.monotonic() < impatient_at)
+            if self._waiting:
+                time.sleep(BATCH_SECONDS)
+
+    def _take_turn(self, *, may_give_way: bool) -> None:
+        while records := self._waiting[:_LOOKED_UP_AT_ONCE]:
+            done = self._store(records, may_give_way=may_give_way)
+            del self._waiting[:done]
+            if done < len(records):
+                return
+        self._commit()
+
+    def _store(self, records: Sequence[Record], *, may_give_way: bool) -> int:
+        """Returns how many of the records have been dealt with."""
         openings = [fingerprint.of_opening(cycle.pod, cycle.at) for cycle, _ in records]
         stored = copies.find({*openings, *(cycle.fingerprint for cycle, _ in records)})
         repeats: list[tuple[int, Record]] = []
+        added_before = self.added
         for record, opening in zip(records, openings, strict=True):
             key = record.cycle.fingerprint
             cycle_id = stored.get(key) or stored.get(opening) or self._uncommitted.get(key)
             cycle_id = cycle_id or self._uncommitted.get(opening)
             if cycle_id is None and key == opening:
                 cycle_id = copies.find_by_opening(record.cycle)
-            if cycle_id is None:
-                self._add(record)
-            else:
+            if cycle_id is not None:
                 repeats.append((cycle_id, record))
                 if self._writer is None:
                     self.run_id = ids.run_of(cycle_id)
+            elif may_give_way and self._is_following():
+                break
+            else:
+                self._add(record)
         if repeats:
             self._keep_fuller(repeats)
+        return len(repeats) + self.added - added_before
+
+    def _is_following(self) -> bool:
+        """Whether the log's cycles so far are in a run that another import is still writing."""
+        if self._writer or self.run_id is None:
+            return False
+        return Run.objects.filter(pk=self.run_id, status=Run.Status.RUNNING, deadline__gt=Now()).exists()
 
     def _keep_fuller(self, repeats: Sequence[tuple[int, Record]]) -> None:
         if self._uncommitted:
@@ -121,6 +154,7 @@ class Importer:
         return self._stack.enter_context(saving.recording(run))
 
     def _commit(self) -> None:
+        self._committed_at = time.monotonic()
         if self._writer is None:
             return
         found = self._findings
@@ -133,7 +167,6 @@ class Importer:
         )
         self._writer.flush()
         self._uncommitted.clear()
-        self._committed_at = time.monotonic()
 
 
 def _count_stored(run_id: int) -> tuple[Tally, Counter[str]]:

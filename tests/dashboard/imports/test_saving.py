@@ -1,13 +1,21 @@
 import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
+from django.db import connection
 
 from dashboard.history import ids, reading
 from dashboard.history.models import CycleRow
+from dashboard.imports import saving
 from dashboard.imports.saving import Importer
+from dashboard.runs.leases import one_term_from_now
 from dashboard.runs.models import Run
 from scoring.errors import InputError
 from tests.scoring.logs.helpers import batches, bound, essence, read, refused, sample, scored
+from tests.support.processes import PATIENCE
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -82,9 +90,39 @@ def test_attempts_go_on_from_the_stored_ones():
     assert [record.cycle.attempt for record in stored()] == [1, 2, 3]
 
 
-def test_a_run_that_is_still_being_written_is_not_taken_over():
+def test_simultaneous_imports_store_each_cycle_once(monkeypatch):
+    monkeypatch.setattr(saving, "PATIENCE_SECONDS", 0)  # so that they all try to write
+    log = batches("".join(bound(f"a/p{number}", "n1", number / 100) for number in range(3000)))
+    starting_line = threading.Barrier(3)
+
+    def import_log(_):
+        importer = Importer("scheduler.log", commit_every_batch=True)
+        starting_line.wait(PATIENCE)
+        try:
+            list(importer.saved(log))
+        finally:
+            connection.close()
+        return importer.added, importer.known
+
+    with ThreadPoolExecutor(3) as threads:
+        added, known = zip(*threads.map(import_log, range(3)), strict=True)
+    assert (sum(added), sum(known)) == (3000, 6000)
+    assert CycleRow.objects.count() == CycleRow.objects.values("pod").distinct().count() == 3000
+
+
+def test_an_import_that_overtakes_another_waits_for_it(monkeypatch):
+    ahead = Importer("first", commit_every_batch=True).saved(batches(refused("a/p", 1), refused("a/p", 2)))
+    next(ahead)
+    monkeypatch.setattr(saving, "PATIENCE_SECONDS", PATIENCE)
+    monkeypatch.setattr(saving, "time", SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: list(ahead)))
+    behind = save(refused("a/p", 1) + refused("a/p", 2) + refused("a/p", 3))
+    assert (behind.known, behind.added, Run.objects.get().cycles) == (2, 1, 3)
+
+
+def test_a_run_that_is_still_being_written_is_not_taken_over(monkeypatch):
+    monkeypatch.setattr(saving, "PATIENCE_SECONDS", 0.1)
     first = save(refused("a/p", 1))
-    Run.objects.update(status=Run.Status.RUNNING)
+    Run.objects.update(status=Run.Status.RUNNING, deadline=one_term_from_now())
     second = save(refused("a/p", 1) + refused("a/p", 2))
     assert (second.added, second.known) == (1, 1)
     assert second.run_id != first.run_id
