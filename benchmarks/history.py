@@ -2,9 +2,10 @@
 
     python -m benchmarks.history [CYCLES]
 
-It fills a throw-away SQLite database, or the empty Postgres one that DATABASE_URL and REDIS_URL name, with one run of
-made-up cycles, a hundred a second. The last thousand score 5,000 nodes, since the node page opens those. Each request
-goes through the whole Django stack. `more` marks a page that ended short of its limit with cycles still to search.
+It fills a throw-away SQLite database, or the empty Postgres one that DATABASE_URL and REDIS_URL name, with a run of
+made-up cycles, a hundred a second, and one a tenth as busy over the same hours. The last thousand of each score 5,000
+nodes, since the node page opens those. Each request goes through the whole Django stack. `more` marks a page that ended
+short of its limit with cycles still to search.
 """
 
 import os
@@ -26,6 +27,8 @@ SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # Kubernetes' own
 REPEATS = 20
 REQUESTS = [
     "cycles",
+    "cycles?sort=oldest",
+    "cycles?cursor=1800005000.0_10000500000",
     "cycles?run=1&sort=oldest",
     "cycles?run=1&sort=slowest",
     "cycles?pod=team-7/needle-x2k4p&profile=default",
@@ -69,14 +72,14 @@ def node_results(size: int, count: int) -> list[scoring.NodeResults]:
     return [scoring.NodeResults(*everyone, PLUGINS, [1] * len(PLUGINS), each) for each in scores]
 
 
-def records(count: int) -> Iterator[scoring.Record]:
+def records(count: int, per_second: int) -> Iterator[scoring.Record]:
     chance, few, many = random.Random(1), node_results(16, 997), node_results(len(NODES), 7)
     for number in range(1, count + 1):
         duration, refused, app = int(chance.lognormvariate(12, 1)), chance.random() < 0.05, chance.randrange(2000)
         name = f"web-{app}-{''.join(chance.choices(SUFFIX_LETTERS, k=5))}"
         cycle = scoring.Cycle(
             number=number,
-            at=1_800_000_000 + number / 100,
+            at=1_800_000_000 + number / per_second,
             pod="team-7/needle-x2k4p" if number == 7 else f"team-{app % 50}/{name}",
             workload=f"Deployment/web-{app}",
             profile="default",
@@ -88,12 +91,12 @@ def records(count: int) -> Iterator[scoring.Record]:
         yield scoring.Record(cycle, chance.choice(many if number > count - 1000 else few))
 
 
-def store(count: int) -> None:
+def store(count: int, per_second: int) -> None:
     from dashboard.runs import saving
 
     wall, cpu = time.perf_counter(), time.process_time()
     with saving.recording(saving.new_run("benchmark", "log")) as writer:
-        for record in records(count):
+        for record in records(count, per_second):
             writer.add(record)
     rate, each = count / (time.perf_counter() - wall), (time.process_time() - cpu) / count
     print(f"made and stored {count:,} cycles at {rate:,.0f} a second, with {each * 1e6:.0f} µs of CPU for each")
@@ -124,5 +127,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(SCHEDSCOPE_HOME=home, SCHEDSCOPE_TOKEN="benchmark")
         startup.prepare()
-        store(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+        cycles = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+        store(cycles, per_second=100)
+        store(cycles // 10, per_second=10)
         ask_everything()

@@ -37,7 +37,7 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--outcome", type=click.Choice(get_args(Outcome)))
 @click.option("--sort", type=click.Choice(["newest", "oldest", "slowest"]), default="newest", show_default=True)
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="[default: 50 in a table, else 100,000, the most]")
-@click.option("--cursor", metavar="ID", help="Go on from where an earlier answer stopped.")
+@click.option("--cursor", metavar="CURSOR", help="Go on from where an earlier answer stopped.")
 @click.option("--cycle", type=click.IntRange(0, 2**63 - 1), metavar="ID", help="Print every node of this one cycle.")
 @click.option(
     "--report",

@@ -42,10 +42,10 @@ def list_cycles(request: HttpRequest, query: Query[CycleQuery]) -> dict[str, Any
     if query.scores and query.limit > _MOST_WITH_SCORES:
         raise InputError(f"With scores, limit may be at most {_MOST_WITH_SCORES}.")
     page = finding.find(query, query.limit)
-    cycle_ids, cursor = page.ids, page.next
     if query.scores:
-        return {"items": [presenting.detail(*each) for each in reading.load_records(cycle_ids).items()], "next": cursor}
-    return {"items": reading.load_summaries(cycle_ids), "next": cursor}
+        details = [presenting.detail(*each) for each in reading.load_records(page.ids).items()]
+        return {"items": details, "next": page.next}
+    return {"items": reading.load_summaries(page.ids), "next": page.next}
 
 
 @router.get("/cycles/{int:cycle_id}", response=CycleDetail)

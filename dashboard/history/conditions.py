@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from django.db import connection
-from django.db.models import BigIntegerField, BooleanField, Expression, ExpressionWrapper, F, Q, QuerySet
+from django.db.models import BigIntegerField, BooleanField, Expression, F, Func, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from dashboard.history import ids, sketches, spans
@@ -21,12 +21,12 @@ class Conditions:
     """The cursor is left to the caller.
 
     `serial` and `length` are `id` and `duration` with their indexes hidden. The caller picks the way in, since the
-    database's planner has no statistics on a new run.
+    database's planner has no statistics on a new run. A span's ids lie between `below` and `above`.
     """
 
     def __init__(self, search: Search) -> None:
         self.rows: QuerySet[CycleRow] = CycleRow.objects.alias(serial=_unindexed("pk"), length=_unindexed("duration"))
-        self.spans: QuerySet[Span] = Span.objects.all()
+        self.spans: QuerySet[Span] = Span.objects.annotate(below=F("pk") - 1, above=F("pk") + spans.LENGTH)
         first, last = _id_range(search)
         self._narrow(Q(serial__range=(first, last)), Q(pk__range=(spans.start_of(first), last)))
         self._bits: list[int] = []
@@ -79,7 +79,7 @@ class Conditions:
 
 
 def _unindexed(column: str) -> Expression:
-    return ExpressionWrapper(F(column) + 0, BigIntegerField())
+    return Func(F(column), template="(%(expressions)s + 0)", output_field=BigIntegerField())
 
 
 def _given(search: Search, *columns: str) -> Iterator[tuple[str, str]]:

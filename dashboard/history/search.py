@@ -45,16 +45,41 @@ Number = Annotated[int, Field(ge=0, lt=ids.PER_RUN)]
 Duration = Annotated[Natural, BeforeValidator(_nanoseconds)]
 Moment = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_epoch_seconds)]
 Name = Annotated[str, Field(max_length=1000), AfterValidator(_plain_name)]
+Cursor = Annotated[str, Field(pattern=r"^(-?[0-9]{1,19}(\.[0-9]{1,25})?(e-[0-9]{1,3})?_)?[0-9]{1,19}$")]
 Sort = Literal["newest", "oldest", "slowest"]
 
 
-class Filters(Schema):
+class PodFilters(Schema):
+    """Those that apply to a pod without a cycle too."""
+
     q: Name = Field("", description="Words, each a part of the name of the pod, its namespace, workload or node.")
-    from_number: Number | None = Field(None, description="The first cycle of the run to look at.")
-    to_number: Number | None = Field(None, description="The last cycle of the run to look at.")
     pod: Name = Field("", description="NAMESPACE/NAME, or NAME in any namespace.")
     namespace: Name = ""
     workload: Name = Field("", description="KIND/NAME, or NAME of any kind.")
+
+    @property
+    def words(self) -> list[str]:
+        """People paste `pod/web-1` and `deployment.apps/web` from kubectl, and type `web-*`."""
+        return [_KUBECTL_SPELLING.sub("", word) for word in self.q.replace("*", " ").split()]
+
+    def matches(self, pod: str, workload: str) -> bool:
+        return (
+            self.pod in ("", pod, pod.partition("/")[2])
+            and self.namespace in ("", pod.partition("/")[0])
+            and self.workload in ("", workload, workload.partition("/")[2])
+            and all(word.lower() in f"{pod} {workload}".lower() for word in self.words)
+        )
+
+    @model_validator(mode="after")
+    def _has_few_words(self) -> Self:
+        if len(self.words) > _MOST_WORDS:
+            raise ValueError(f"search for at most {_MOST_WORDS} words")
+        return self
+
+
+class Filters(PodFilters):
+    from_number: Number | None = Field(None, description="The first cycle of the run to look at.")
+    to_number: Number | None = Field(None, description="The last cycle of the run to look at.")
     node: Name = Field("", description="Where the pod went.")
     profile: Name = ""
     outcome: Literal[Outcome, ""] = ""
@@ -65,22 +90,11 @@ class Filters(Schema):
     since: Moment | None = Field(None, description="Seconds since the epoch, or ISO 8601 (UTC unless it has a zone).")
     until: Moment | None = Field(None, description="In the same form as since.")
     last: Duration | None = Field(None, description="Only so far back from now: 15m, 6h, 7d.")
-    cursor: Natural | None = Field(None, description="The `next` of the previous page.")
+    cursor: Cursor | None = Field(None, description="The `next` of the previous page.")
 
     def in_run(self, run_id: int) -> "Search":
         """Newest first."""
         return Search(run=run_id, **self.model_dump(include=set(Filters.model_fields)))
-
-    @property
-    def words(self) -> list[str]:
-        """People paste `pod/web-1` and `deployment.apps/web` from kubectl, and type `web-*`."""
-        return [_KUBECTL_SPELLING.sub("", word) for word in self.q.replace("*", " ").split()]
-
-    @model_validator(mode="after")
-    def _has_few_words(self) -> Self:
-        if len(self.words) > _MOST_WORDS:
-            raise ValueError(f"search for at most {_MOST_WORDS} words")
-        return self
 
 
 class Search(Filters):

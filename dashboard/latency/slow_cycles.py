@@ -3,20 +3,23 @@
 from typing import Any
 
 import msgspec
-from ninja import Field
+from ninja import Field, Schema
 from typing_extensions import TypedDict
 
 from dashboard.history import finding, reading
-from dashboard.history.search import Search
+from dashboard.history.ordering import cursor_at
+from dashboard.history.search import Cursor, Search
 from dashboard.latency import stalls
 from dashboard.latency.timeline import Seconds
 from dashboard.runs.models import Run
-from dashboard.web.paging import Natural, Paging
+from dashboard.web.paging import Natural
 
 _MOST_EXAMINED = 500  # for one page. The culprit is in a cycle's block, where no index reaches
 
 
-class SlowCycleQuery(Paging):
+class SlowCycleQuery(Schema):
+    cursor: Cursor | None = Field(None, description="The `next` of the previous page.")
+    limit: int = Field(50, ge=1, le=500)
     since: Seconds | None = None
     until: Seconds | None = None
     min_duration: Natural = stalls.SHORTEST
@@ -50,7 +53,7 @@ def slowest(run: Run, query: SlowCycleQuery) -> SlowCycles:
         if query.culprit not in ("", culprit):
             continue
         if len(items) == query.limit:
-            return {"items": items, "next": str(items[-1]["id"])}
+            return {"items": items, "next": cursor_at([items[-1]["timings"]["total"], items[-1]["id"]])}
         items.append(
             SlowCycle(
                 id=key,

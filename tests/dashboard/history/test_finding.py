@@ -17,10 +17,11 @@ from tests.dashboard.builders import START, record, stored
 pytestmark = pytest.mark.django_db(transaction=True)
 
 ORDERS = {
-    "newest": lambda cycle: -cycle["id"],
-    "oldest": lambda cycle: cycle["id"],
+    "newest": lambda cycle: (-cycle["at"], -cycle["id"]),
+    "oldest": lambda cycle: (cycle["at"], cycle["id"]),
     "slowest": lambda cycle: (-cycle["duration"], -cycle["id"]),
 }
+ORDERS_IN_A_RUN = ORDERS | {"newest": lambda cycle: -cycle["id"], "oldest": lambda cycle: cycle["id"]}
 MATCHES = {
     "q": lambda cycle, text: any(text.lower() in cycle[key].lower() for key in ("pod", "workload", "node")),
     "since": lambda cycle, time: cycle["at"] >= time,
@@ -33,7 +34,7 @@ MATCHES = {
 
 
 def random_run(chance, length):
-    """Stored in batches that end within spans, with times that are out of order."""
+    """Stored in batches that end within spans, with times that are out of order and often equal."""
     run, cycles = Run.objects.create(name="test", source="log"), []
     with saving.recording(run) as writer:
         for number in range(1, length + 1):
@@ -45,7 +46,7 @@ def random_run(chance, length):
                 "outcome": "unschedulable" if is_refused else "scheduled",
                 "rejected_by": ["Fit", f"Rare{chance.randrange(99)}"] if is_refused else [],
                 "duration": int(chance.paretovariate(1)) * 10**9,
-                "at": START + number + chance.uniform(-200, 200),
+                "at": START + (number + chance.randint(-200, 200)) // 50 / 3,
             }
             writer.add(record(number, **fields))
             cycles.append({"id": ids.cycle_id(run.pk, number), "run": run.pk, **fields})
@@ -74,7 +75,7 @@ def matches(cycle, key, value):
     return MATCHES[key](cycle, value) if key in MATCHES else cycle[key] == value
 
 
-@pytest.mark.parametrize(("most_spans", "most_by_duration"), [(600, 15_000), (2, 400)])
+@pytest.mark.parametrize(("most_spans", "most_by_duration"), [(600, 15_000), (1, 400)])
 def test_any_search_equals_a_plain_scan(monkeypatch, most_spans, most_by_duration):
     monkeypatch.setattr(finding, "MOST_SPANS", most_spans)
     monkeypatch.setattr(finding, "MOST_BY_DURATION", most_by_duration)
@@ -89,10 +90,11 @@ def test_any_search_equals_a_plain_scan(monkeypatch, most_spans, most_by_duratio
         expected = [cycle for cycle in cycles if all(matches(cycle, *item) for item in filters.items())]
         page = finding.find(Search(**filters, sort=sort), limit)
         found = page.ids
-        while page.cursor is not None:
-            page = finding.find(Search(**filters, sort=sort, cursor=page.cursor), limit)
+        while page.next:
+            page = finding.find(Search(**filters, sort=sort, cursor=page.next), limit)
             found += page.ids
-        assert found == [cycle["id"] for cycle in sorted(expected, key=ORDERS[sort])], (filters, sort)
+        order = (ORDERS_IN_A_RUN if "run" in filters else ORDERS)[sort]
+        assert found == [cycle["id"] for cycle in sorted(expected, key=order)], (filters, sort)
 
 
 @pytest.mark.parametrize("filters", [{"q": "needle"}, {"pod": "needle"}, {"profile": "rare"}, {"min_duration": 2000}])
