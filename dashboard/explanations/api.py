@@ -1,11 +1,13 @@
 from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse
-from ninja import Router
+from ninja import Query, Router
 from pydantic import StringConstraints
 
-from dashboard.explanations import asking, questions
+from dashboard.explanations import asking, questions, untried
+from dashboard.history import ids
 from dashboard.history.presenting import NodeTable
+from dashboard.history.search import Name, PodFilters
 from dashboard.web.schemas import returning
 from scoring.explain import Explanation, NodeReport
 
@@ -30,3 +32,15 @@ def get_node_report(request: HttpRequest, cycle_id: int, name: NodeName) -> Http
 def get_all_nodes(request: HttpRequest, cycle_id: int) -> HttpResponse:
     """As /cycles/ID/nodes, but a thinned cycle is run again to give every node's scores."""
     return asking.ask(questions.all_nodes, cycle_id)
+
+
+@router.get("/runs/{int:run_id}/untried-pods", openapi_extra=returning(untried.UntriedPods))
+def list_untried_pods(request: HttpRequest, run_id: int, filters: Query[PodFilters]) -> HttpResponse:
+    """Pending pods that get no cycle, since they are gated or another scheduler's. As the run now stands."""
+    return asking.ask(untried.matching, ids.cycle_id(run_id, 0), filters.model_dump())
+
+
+@router.get("/runs/{int:run_id}/untried-pods/explanation", openapi_extra=returning(Explanation))
+def get_gated_explanation(request: HttpRequest, run_id: int, pod: Name) -> HttpResponse:
+    """What would become of a gated pod, given as NAMESPACE/NAME, if its gates were removed now."""
+    return asking.ask(untried.without_gates, ids.cycle_id(run_id, 0), pod)

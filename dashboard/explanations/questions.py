@@ -6,6 +6,7 @@ from dashboard.runs.models import find_run
 from scoring.explain import Explanation, NodeReport, explain, explain_node
 from scoring.explain.events import placement
 from scoring.explain.recomputing import with_all_scores
+from scoring.record.debug import markdown_text
 
 
 def explanation(cycle_id: int, node: str | None) -> Explanation:
@@ -17,6 +18,16 @@ def explanation(cycle_id: int, node: str | None) -> Explanation:
         found = explain(with_all_scores(record, scheduler), scheduler, node=node, later_events=events)
     found.later = later
     return found
+
+
+def in_markdown(cycle_id: int) -> list[str]:
+    """The gist of the explanation, in paragraphs."""
+    found = explanation(cycle_id, None)
+    if found.outcome in ("incomplete", "error"):  # the cycle's own words say all that is known
+        return []
+    sentences = (found.sentence, found.later and found.later.text, found.differs, found.no_fix)
+    fixes = "\n".join(f"- {markdown_text(fix.text)}" for fix in found.fixes)
+    return [*(markdown_text(each) for each in sentences if each), *(["Fixes, smallest first:", fixes] if fixes else [])]
 
 
 def node_report(cycle_id: int, node: str) -> NodeReport:

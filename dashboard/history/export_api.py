@@ -1,12 +1,16 @@
 from collections.abc import Iterator
 
+import msgspec
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Field, Query, Router
+from ninja.errors import HttpError
 
+from dashboard.explanations import asking, questions
 from dashboard.history import exporting, finding, reading
 from dashboard.history.exporting import Format
 from dashboard.history.search import Search
 from dashboard.web.downloads import download
+from scoring.record.debug import markdown_text
 
 router = Router()
 
@@ -31,9 +35,17 @@ def export_search(request: HttpRequest, query: Query[ExportQuery]) -> StreamingH
 
 @router.get("/cycles/{int:cycle_id}/export")
 def export_cycle(request: HttpRequest, cycle_id: int, format: Format = "csv") -> StreamingHttpResponse:
-    """Every node of one cycle, with its scores or the reason for its rejection."""
-    pieces = exporting.of_cycle(cycle_id, reading.load_record(cycle_id), format)
-    return _file(request, pieces, f"cycle-{cycle_id}", format)
+    """Every node of one cycle, with its scores or the reason for its rejection. Markdown has the explanation too."""
+    record = reading.load_record(cycle_id)
+    why = _explanation(cycle_id) if format == "markdown" else []
+    return _file(request, exporting.of_cycle(cycle_id, record, format, why), f"cycle-{cycle_id}", format)
+
+
+def _explanation(cycle_id: int) -> list[str]:
+    try:
+        return msgspec.json.decode(asking.ask(questions.in_markdown, cycle_id).content, type=list[str])
+    except HttpError as error:  # the scores are worth having without it
+        return [markdown_text(f"This cycle could not be explained. {error}")]
 
 
 def _file(request: HttpRequest, pieces: Iterator[str], name: str, form: Format) -> StreamingHttpResponse:

@@ -58,12 +58,13 @@ def of_search(page: Page, form: Format) -> Iterator[str]:
         yield f"\nThese are the first {len(page.rows):,} cycles. More may match.\n"
 
 
-def of_cycle(cycle_id: int, record: Record, form: Format) -> Iterator[str]:
+def of_cycle(cycle_id: int, record: Record, form: Format, why: Sequence[str] = ()) -> Iterator[str]:
+    """`why` is the explanation, as paragraphs of Markdown."""
     if form == "json":
         yield f"{msgspec.json.encode(presenting.detail(cycle_id, record)).decode()}\n"
         return
     if form == "markdown":
-        yield _introduction(record)
+        yield _introduction(record, why)
     yield from of_table(nodes_of(cycle_id, record), form)
 
 
@@ -100,12 +101,13 @@ def utc_time(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _introduction(record: Record) -> str:
+def _introduction(record: Record, why: Sequence[str]) -> str:
     cycle = record.cycle
     where = f"{cycle.node}: " if cycle.node and not cycle.observed else ""
     whose = "the real scheduler's log" if cycle.source == "log" else "schedscope's engine"
     paragraphs = [
         f"**{markdown_text(cycle.pod)}** ({cycle.outcome}): {markdown_text(where + headline.detail(record))}",
+        *why,
         f"{cycle.feasible:,} of {cycle.evaluated:,} nodes passed the filters at {utc_time(cycle.at)}. "
         f"Scores are weighted, and from {whose}.",
         *map(markdown_text, cycle.notes),

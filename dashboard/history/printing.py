@@ -12,6 +12,7 @@ from django.http import Http404
 from pydantic import ValidationError
 
 from dashboard.cli import terminal
+from dashboard.explanations import questions
 from dashboard.history import exporting, finding, heat_map, node_report, reading, workloads
 from dashboard.history.exporting import Format, Table
 from dashboard.history.presenting import Summary
@@ -71,7 +72,8 @@ def print_cycle(cycle_id: int, style: str) -> None:
     if style == "table":
         _print_table(exporting.nodes_of(cycle_id, record), style)
     else:
-        _write(exporting.of_cycle(cycle_id, record, cast(Format, style)))
+        why = questions.in_markdown(cycle_id) if style == "markdown" else []
+        _write(exporting.of_cycle(cycle_id, record, cast(Format, style), why))
 
 
 def print_report(kind: str, search: Search, limit: int | None, style: str) -> None:

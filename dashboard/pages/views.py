@@ -20,7 +20,7 @@ def run_page(request: HttpRequest, run_id: int, template: str) -> HttpResponse:
 
 
 def history_page(request: HttpRequest) -> HttpResponse:
-    runs = list(Run.objects.visible().values("id", "name")[:_RUNS_OFFERED])
+    runs = list(Run.objects.visible().values("id", "name", "mode", "summary")[:_RUNS_OFFERED])
     return render(request, "history/search.html", {"runs": runs})
 
 

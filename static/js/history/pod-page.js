@@ -9,23 +9,47 @@ import { el } from "../lib/dom.js";
 import { dateTime, duration, number } from "../lib/format.js";
 import { nodeLink, nodeOf, workloadLink } from "./links.js";
 import { cyclesPanel, name, run, showAnswer, showSubject, showUnknown } from "./subject.js";
+import { untriedList, untriedPods } from "./untried.js";
 
 const query = { pod: name };
 
 showSubject(query, async () => {
   const ends = ["oldest", "newest"].map((sort) => get("/api/cycles", { ...query, run: run.id, sort, limit: 1 }));
   const [[first], [last]] = (await Promise.all(ends)).map(({ items }) => items);
+  const [untried] = last ? [] : (await untriedPods(run, query)).items;
+  if (untried) return showUntried(untried);
   if (!last) return showUnknown("pod");
   showAnswer(
     [el("strong", name), standing(last), " ", el("a", { href: cycleUrl(last.id) }, "Why?")],
-    last.workload ? ["A pod of ", workloadLink(run.id, name.split("/")[0], last.workload), " · "] : null,
+    owner(last),
     [period(first, last), `From ${whose(last.source)}`].join(" · "),
   );
   const { attempt, date, outcome, result, feasible, margin, why } = CYCLE_COLUMNS;
   const columns = [attempt, date, outcome, result, feasible, margin, durationColumn(run.source), why];
   const message = last.observed?.message ?? last.message;
-  return [cause(last), message && el("pre", message), cyclesPanel({ title: "Attempts", columns, query })];
+  // A later pod of the same name, as in a StatefulSet, may be gated.
+  const successor = untriedList();
+  successor.show([run], query);
+  const attempts = cyclesPanel({ title: "Attempts", columns, query });
+  return [successor.element, cause(last), message && el("pre", message), attempts];
 });
+
+function owner({ workload }) {
+  return workload ? ["A pod of ", workloadLink(run.id, name.split("/")[0], workload), " · "] : null;
+}
+
+async function showUntried(untried) {
+  const { reason, scheduler, sentence } = untried;
+  const state = reason === "gated" ? " is gated." : [" is waiting for ", el("strong", scheduler), "."];
+  showAnswer([el("strong", name), state], owner(untried), "Pending, without a cycle");
+  if (reason !== "gated") {
+    const option = el("code", `--map-scheduler ${scheduler}=${run.profiles[0]}`);
+    const advice = "If no such scheduler runs in the cluster, the pod stays Pending. To score it here, start a run with ";
+    return [el("p.lead", sentence), el("p", advice, option, " or with that scheduler’s configuration.")];
+  }
+  const found = await get(`/api/runs/${run.id}/untried-pods/explanation`, query).catch(() => null);
+  return found ? [el("p.lead", found.sentence), fixesPanel(found)] : el("p.lead", sentence);
+}
 
 // For a pod that is still waiting, what its last attempt's page would lead with.
 function cause(last) {

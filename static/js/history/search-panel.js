@@ -9,6 +9,7 @@ import { chosen, dropdown } from "../lib/inputs.js";
 import { getParam, setParams } from "../lib/url-state.js";
 import { searchExportMenu } from "./export-menu.js";
 import { filterBar, filterQuery } from "./filters.js";
+import { untriedList } from "./untried.js";
 
 const ORDERS = [
   ["newest", "Newest first"],
@@ -19,11 +20,13 @@ const ORDERS = [
 /** Give the `run` to search, or `runs` to choose from. `restart` searches again from the first page. */
 export function searchPanel({ columns, run, runs, actions }) {
   const list = new CycleList(columns, "Search for a part of a name, or use fewer filters: those take whole names.");
+  const untried = untriedList();
   const exports = el("div");
   function show() {
     const query = { ...filterQuery(), run: run?.id ?? getParam("run"), sort: chosen("sort", ORDERS) };
     fill(exports, searchExportMenu(query));
     list.show(query);
+    untried.show(runsWithUntried(query, run ? [run] : runs), query);
   }
   function restart() {
     setParams({ cursor: null });
@@ -38,7 +41,14 @@ export function searchPanel({ columns, run, runs, actions }) {
   const buttons = [actions, order, exports, copyButton("Copy link", () => location.href)];
   const filters = filterBar({ onChange: restart, extras });
   show();
-  return { element: panel({ title: "Cycles", actions: buttons, flush: true }, filters, list.element), restart };
+  const cycles = panel({ title: "Cycles", actions: buttons, flush: true }, filters, list.element);
+  return { element: el("div.stack", cycles, untried.element), restart };
+}
+
+// Across runs, pods without a cycle are looked for only by name.
+function runsWithUntried(query, runs) {
+  if (query.run) return runs.filter(({ id }) => id === Number(query.run));
+  return query.q || query.pod || query.namespace || query.workload ? runs : [];
 }
 
 function runOptions(runs) {

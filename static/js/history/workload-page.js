@@ -10,6 +10,7 @@ import { table } from "../lib/table.js";
 import { runCyclesUrl } from "../runs/words.js";
 import { nodeLink } from "./links.js";
 import { cyclesPanel, name, run, showAnswer, showSubject, showUnknown } from "./subject.js";
+import { untriedList, untriedPanel, untriedPods } from "./untried.js";
 
 const MOST_NODES = 15;
 const NO_ZONE = "Not known";
@@ -19,7 +20,9 @@ const query = { namespace, workload: rest.join("/") };
 
 showSubject(query, async () => {
   const found = await get(`/api/runs/${run.id}/workload`, query);
-  if (!found.pods) return showUnknown("workload");
+  if (!found.pods) return showUntried();
+  const untried = untriedList();
+  untried.show([run], query);
   const extent = found.next ? `Only its latest ${count(found.cycles, "cycle")} are counted. ` : "";
   showAnswer(
     answer(found),
@@ -27,8 +30,15 @@ showSubject(query, async () => {
   );
   const { date, podPage, outcome, result, feasible, margin, why } = CYCLE_COLUMNS;
   const columns = [date, podPage, outcome, result, feasible, margin, durationColumn(run.source), why];
-  return [placements(found), cyclesPanel({ title: "Cycles", columns, query })];
+  return [untried.element, placements(found), cyclesPanel({ title: "Cycles", columns, query })];
 });
+
+async function showUntried() {
+  const untried = await untriedPods(run, query);
+  if (!untried.count) return showUnknown("workload");
+  showAnswer(["No pod of ", el("strong", query.workload), " has been tried."], `In ${namespace}.`);
+  return untriedPanel(run, untried);
+}
 
 function answer({ pods, placed, unplaced }) {
   const nodes = Object.entries(placed).sort(([, a], [, b]) => b - a);

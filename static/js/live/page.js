@@ -6,6 +6,7 @@ import { button } from "../lib/components.js";
 import { byId, el, fill } from "../lib/dom.js";
 import { pageData } from "../lib/page.js";
 import { follow } from "../lib/stream.js";
+import { getParam, setParams } from "../lib/url-state.js";
 import { showRunHeading } from "../runs/heading.js";
 import { isActive } from "../runs/words.js";
 import { statusPanels } from "../watch/status-panel.js";
@@ -16,24 +17,31 @@ import { feedPanel } from "./feed-panel.js";
 import { outcomeFigures, queueFigures } from "./figures.js";
 import { latencyPanel } from "./latency-panel.js";
 import { newestPanel } from "./newest-panel.js";
+import { liveUntriedPanel } from "./untried-panel.js";
 
 const DRAW_INTERVAL = 200;
 const MESSAGE_TYPES = ["run", "controls", "cycles", "top", "debug"];
 
 let run = pageData("run-data");
 let cursor = null;
-let paused = false;
+let paused = getParam("paused") === "1";
 const pauseButton = button("Pause", togglePause, { "aria-keyshortcuts": "p", title: "Key: p" });
 const feed = feedPanel(run, pauseButton);
 // A shadow has no queue, and its page is about the real scheduler's times, not the engine's.
 const upper =
   run.mode === "shadow" ? [feed, waitsPanel(run)] : [outcomeFigures(), queueFigures(), feed, latencyPanel(run)];
 const [status, gaps] = isWatch(run) ? statusPanels(run) : [];
-const lower = run.source === "log" ? [newestPanel()] : [newestPanel(), debugPanel()];
+const lower = run.source === "log" ? [newestPanel()] : [liveUntriedPanel(), newestPanel(), debugPanel()];
 const stale = new Set();
+const drawn = new Set(); // a page that opens paused still draws each panel once
 
 function togglePause() {
   paused = !paused;
+  setParams({ paused: paused && "1" });
+  showPause();
+}
+
+function showPause() {
   pauseButton.textContent = paused ? "Resume" : "Pause";
   pauseButton.classList.toggle("primary", paused);
 }
@@ -52,16 +60,20 @@ function receive(message) {
 
 // A panel whose `draw` returns false has put it off, and is asked again.
 function draw() {
-  if (paused || document.hidden) return;
-  pauseButton.hidden = !isActive(run);
+  if (document.hidden) return;
+  pauseButton.hidden = !isActive(run) && !paused;
   byId("view").classList.toggle("moving", isActive(run));
   for (const panel of stale) {
-    if (panel.draw() !== false) stale.delete(panel);
+    if (paused && drawn.has(panel)) continue;
+    if (panel.draw() === false) continue;
+    stale.delete(panel);
+    if (cursor !== null) drawn.add(panel);
   }
 }
 
 const elements = (panels) => panels.map(({ element }) => element);
 fill(byId("view"), status?.element, el("div.live-figures", elements(upper)), gaps?.element, elements(lower));
+showPause();
 receive({ type: "run", run });
 draw();
 setInterval(draw, DRAW_INTERVAL);

@@ -29,7 +29,7 @@ def test_a_table_that_says_how_to_go_on(run):
 
 
 @pytest.mark.parametrize("form", ["markdown", "csv", "json"])
-def test_it_prints_what_the_api_exports(run, viewer, form):
+def test_it_prints_what_the_api_exports(run, viewer, form, inline_workers):
     exported = viewer.get(f"/api/cycles/export?min_duration=50000000&format={form}").getvalue()
     assert b"shop/web-3" in exported
     assert history("--min-duration", "50ms", "-o", form).stdout_bytes == exported

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from dashboard.explanations import asking, tasks
 from dashboard.history import exporting, ids
 from scoring.record import thinning
 from tests.dashboard.builders import cluster, finished_run, record, stored
@@ -63,7 +64,7 @@ def test_markup_stays_text_in_markdown(viewer):
     assert r"| a \| \<b> \[x](y) z |" in text(viewer, "/api/cycles/export?format=markdown")
 
 
-def test_a_cycle_has_a_row_for_every_node(viewer):
+def test_a_cycle_has_a_row_for_every_node(viewer, inline_workers):
     run = finished_run(node("cordoned", unschedulable=True), *cluster(nodes=120, pods=0), pod("web", cpu="1"))
     path = f"/api/cycles/{ids.cycle_id(run.pk, 1)}"
     table = rows(viewer, f"{path}/export")
@@ -78,3 +79,18 @@ def test_a_thinned_cycle_still_lists_the_nodes_that_passed(viewer):
     run = stored([thinning.thinned(record(1, roster=("a", "b", "c"), scores=[[9, 1, 8]], node="a"))])
     table = rows(viewer, f"/api/cycles/{ids.cycle_id(run.pk, 1)}/export")
     assert [(row["node"], row["total"]) for row in table] == [("a", "9"), ("c", "8"), ("b", "")]
+
+
+def test_a_cycle_in_markdown_has_its_explanation_and_fixes(viewer, inline_workers):
+    run = finished_run(node("a", cpu="4"), pod("web", cpu="5"))
+    exported = text(viewer, f"/api/cycles/{ids.cycle_id(run.pk, 1)}/export?format=markdown")
+    assert "larger than any node" in exported
+    assert "\n- Request 1 less CPU" in exported
+
+
+def test_a_cycle_is_exported_even_if_no_worker_explains_it(viewer, monkeypatch):
+    monkeypatch.setattr(tasks.answer, "apply_async", lambda *_, **__: None)
+    monkeypatch.setattr(asking, "PATIENCE_SECONDS", 0)
+    exported = text(viewer, f"/api/cycles/{ids.cycle_id(stored([record(1)]).pk, 1)}/export?format=markdown")
+    assert "could not be explained" in exported
+    assert "| a | feasible | 3 |" in exported
