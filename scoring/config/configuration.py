@@ -50,6 +50,7 @@ def configure(fields: dict[str, Any] | None, release: Release, without: Collecti
     refuse_retired_version(fields or {})
     document = convert(fields or {}, Document)
     _check_left_out(without, document, release)
+    _check_versions_of_arguments(document, release)
     extenders: tuple[Extender, ...] = ()
     if document.extenders and "extenders" not in without:
         from scoring.extenders.extender import build_extenders  # few runs have any
@@ -78,6 +79,14 @@ def configure(fields: dict[str, Any] | None, release: Release, without: Collecti
         document.pod_max_backoff_seconds,
         notes,
     )
+
+
+def _check_versions_of_arguments(document: Document, release: Release) -> None:
+    """A v1 document takes only v1 arguments for kube-scheduler's own plugins."""
+    for index, section in enumerate(document.profiles if document.api_version == API_VERSION else ()):
+        for position, config in enumerate(section.plugin_config):
+            if config.name in registry.defaults(release) and config.args.get("apiVersion", "") not in ("", API_VERSION):
+                raise invalid(f"profiles[{index}].pluginConfig[{position}].args.apiVersion", f"must be {API_VERSION}")
 
 
 def _check_left_out(without: Collection[str], document: Document, release: Release) -> None:

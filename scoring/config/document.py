@@ -7,14 +7,15 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta
 
+from scoring.config.values import signed_seconds
 from scoring.errors import ConfigurationError
 from scoring.framework.plugin import Point
-from scoring.objects.meta import FrozenPart, Part
+from scoring.objects.meta import FrozenPart, Int32, Part
 from scoring.objects.problems import problem_in
 
 T = TypeVar("T")
 Percentage = Annotated[int, Meta(ge=0, le=100)]
-Positive = Annotated[int, Meta(gt=0)]
+Positive = Annotated[int, Meta(gt=0, le=2**63 - 1)]
 
 API_VERSION = "kubescheduler.config.k8s.io/v1"
 
@@ -32,8 +33,8 @@ class Section(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields
 
 
 class PluginEntry(Section, frozen=True):
-    name: str
-    weight: Annotated[int, Meta(ge=0, lt=2**31)] = 0  # 0 stands for 1
+    name: str = ""
+    weight: Int32 = 0  # 0 stands for 1
 
 
 class PluginSet(Section, frozen=True):
@@ -61,6 +62,10 @@ class PluginSets(Section, frozen=True):
     pre_bind: PluginSet = PluginSet()
     bind: PluginSet = PluginSet()
     post_bind: PluginSet = PluginSet()
+    # For groups of pods, which are behind a feature gate. Later releases print them even when they are empty.
+    placement_generate: PluginSet = PluginSet()
+    placement_score: PluginSet = PluginSet()
+    pod_group_post_filter: PluginSet = PluginSet()
 
     def enabled_names(self) -> set[str]:
         return {entry.name for each in msgspec.structs.astuple(self) for entry in each.enabled}
@@ -85,6 +90,41 @@ class ProfileSection(Section, frozen=True):
         _refuse_repeats("pluginConfig", (config.name for config in self.plugin_config))
 
 
+class ClientConnection(Section, frozen=True):
+    kubeconfig: str = ""
+    accept_content_types: str = ""
+    content_type: str = ""
+    qps: float = 0
+    burst: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+
+
+class LeaderElection(Section, frozen=True):
+    """An empty or zero value stands for its default."""
+
+    leader_elect: bool = True
+    lease_duration: str = "0"
+    renew_deadline: str = "0"
+    retry_period: str = "0"
+    resource_lock: str = ""
+    resource_name: str = ""
+    resource_namespace: str = ""
+
+    def __post_init__(self) -> None:
+        lease = self._seconds("leaseDuration", self.lease_duration) or 15
+        renewal = self._seconds("renewDeadline", self.renew_deadline) or 10
+        self._seconds("retryPeriod", self.retry_period)
+        if self.leader_elect and lease <= renewal:
+            raise ValueError("leaseDuration: must be longer than renewDeadline")
+        if self.leader_elect and self.resource_lock not in ("", "leases"):
+            raise ValueError("resourceLock: must be leases")
+
+    def _seconds(self, field: str, text: str) -> float:
+        seconds = signed_seconds(field, text)
+        if self.leader_elect and seconds < 0:
+            raise ValueError(f"{field}: can't be negative")
+        return seconds
+
+
 class Document(Section, frozen=True):
     api_version: Literal[
         "kubescheduler.config.k8s.io/v1", "kubescheduler.config.k8s.io/v1beta3", "kubescheduler.config.k8s.io/v1beta2"
@@ -96,16 +136,20 @@ class Document(Section, frozen=True):
     pod_initial_backoff_seconds: Positive = 1
     pod_max_backoff_seconds: Positive = 10
     # The rest has no bearing on where a pod goes.
-    parallelism: Positive = 16
-    client_connection: dict[str, Any] = {}
-    leader_election: dict[str, Any] = {}
+    parallelism: Annotated[int, Meta(gt=0, lt=2**31)] = 16
+    client_connection: ClientConnection = ClientConnection()
+    leader_election: LeaderElection = LeaderElection()
     enable_profiling: bool = True
     enable_contention_profiling: bool = True
     delay_cache_until_active: bool = False
-    healthz_bind_address: str = ""
+    healthz_bind_address: str = ""  # these two are gone from v1, but /configz went on printing them empty
     metrics_bind_address: str = ""
 
     def __post_init__(self) -> None:
+        addresses = {"healthzBindAddress": self.healthz_bind_address, "metricsBindAddress": self.metrics_bind_address}
+        for field, address in addresses.items():
+            if address and self.api_version == API_VERSION:
+                raise ValueError(f"{field}: there is no such field in v1")
         if self.pod_max_backoff_seconds < self.pod_initial_backoff_seconds:
             raise ValueError("podMaxBackoffSeconds: must be at least podInitialBackoffSeconds")
         for index, profile in enumerate(self.profiles):

@@ -1,5 +1,6 @@
 """Merging a profile's plugin lists with the defaults, as kube-scheduler does."""
 
+import itertools
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -26,14 +27,15 @@ class ProfileBuilder:
     def build(self, default_percentage: int, extenders: tuple["Extender", ...] = ()) -> Profile:
         section = self._section
         for config in section.plugin_config:
-            if registry.find(config.name) and config.name not in self._without:
-                self._plugin(config.name, "")  # wrong arguments are refused even if the plugin is off
+            # Wrong arguments are refused even if the plugin is off, though upstream overlooks NodeResourcesFit's.
+            if registry.find(config.name) and config.name not in (*self._without, "NodeResourcesFit"):
+                self._plugin(config.name, "")
         plugins = {point: self._at(point) for point in POINTS}
         if len(plugins["QueueSort"]) != 1:
             raise invalid(f"{self._path}.plugins.queueSort", "needs exactly one plugin")
         if not plugins["Bind"]:
             raise invalid(f"{self._path}.plugins.bind", "needs at least one plugin")
-        weights = self._multi_point | {entry.name: entry.weight or 1 for entry in section.plugins.score.enabled}
+        weights = self._weights()
         self._leave_resources_to(extenders)
         percentage = section.percentage_of_nodes_to_score
         return Profile(
@@ -43,6 +45,19 @@ class ProfileBuilder:
             default_percentage if percentage is None else percentage,
             extenders,
         )
+
+    def _weights(self) -> dict[str, int]:
+        """A negative weight works upstream, unless it takes the sum so far below 0, which trips an overflow check."""
+        own = {entry.name: entry.weight or 1 for entry in self._section.plugins.score.enabled}
+        weights = {
+            name: own.get(name, weight)
+            for name, weight in (own | self._multi_point).items()
+            if name not in self._without and "Score" in self._made[name].points_in(self._release)
+        }
+        for name, total in zip(list(weights)[:-1], itertools.accumulate(weights.values()), strict=False):
+            if total < 0:
+                raise invalid(f"{self._path}.plugins", f"the weight of {name} makes the sum of the weights negative")
+        return weights
 
     def _leave_resources_to(self, extenders: tuple["Extender", ...]) -> None:
         """The resources that are `ignoredByScheduler` replace NodeResourcesFit's own list."""
@@ -105,7 +120,7 @@ class ProfileBuilder:
         for index, config in enumerate(self._section.plugin_config):
             if config.name == name:
                 path = f"{self._path}.pluginConfig[{index}].args"
-                if config.args.get("kind", f"{name}Args") != f"{name}Args":
+                if config.args.get("kind", "") not in ("", f"{name}Args"):
                     raise invalid(f"{path}.kind", f"must be {name}Args")
                 return convert(config.args, kind.arguments, path)
         return convert({}, kind.arguments, f"{self._path}.pluginConfig: {name}")

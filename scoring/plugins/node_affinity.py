@@ -1,25 +1,44 @@
 from collections.abc import Iterable, Iterator
 
+import msgspec
 import numpy as np
 
 from scoring.arrays import Indices, Ints, Mask
 from scoring.cluster.nodes import NodeTable
 from scoring.cluster.trial import Trial
+from scoring.config.values import check_name
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import FILTER_AND_SCORE, Arguments, Plugin, RefusalError, share_of_highest
 from scoring.objects import affinity
+from scoring.objects.meta import Int32
 from scoring.objects.selectors import NodeSelector, NodeSelectorTerm
 from scoring.record.nodes import Rejection
 
 Preferences = tuple[affinity.PreferredNodeTerm, ...]
 
 
+class AddedPreference(affinity.PreferredNodeTerm, frozen=True):
+    weight: Int32 = 0  # no API server holds it to 1 to 100; at 0 the term is not even read
+
+
+class AddedAffinity(affinity.NodeAffinity, frozen=True):
+    preferred: tuple[AddedPreference, ...] = msgspec.field(
+        default=(), name="preferredDuringSchedulingIgnoredDuringExecution"
+    )
+
+
 class NodeAffinityArgs(Arguments):
-    added_affinity: affinity.NodeAffinity = affinity.NodeAffinity()
+    added_affinity: AddedAffinity = AddedAffinity()
 
     def __post_init__(self) -> None:
         required = self.added_affinity.required.node_selector_terms if self.added_affinity.required else ()
-        _refuse_flaws("addedAffinity", [*required, *(each.preference for each in self.added_affinity.preferred)])
+        terms = [*required, *(each.preference for each in self.added_affinity.preferred if each.weight)]
+        _refuse_flaws("addedAffinity", terms)
+        for term in terms:
+            for requirement in term.match_expressions:
+                check_name("addedAffinity", requirement.key)
+            if any(each.operator not in ("In", "NotIn") or len(each.values) != 1 for each in term.match_fields):
+                raise ValueError("addedAffinity: each of matchFields takes In or NotIn, and one value")
 
 
 class NodeAffinity(Plugin[Mask, Preferences]):
@@ -76,7 +95,7 @@ def _refuse_flaws(field: str, terms: Iterable[NodeSelectorTerm]) -> None:
 
 
 def _matched_weight(table: NodeTable, preferences: Preferences) -> Ints:
-    _refuse_flaws("preferred node affinity", (each.preference for each in preferences))
+    _refuse_flaws("preferred node affinity", (each.preference for each in preferences if each.weight))
     total = np.zeros(table.size, np.int64)
     for preferred in preferences:
         total += preferred.weight * table.matching_term(preferred.preference)

@@ -28,7 +28,7 @@ class Found(NamedTuple):
 
 def plain(data: msgspec.Raw, source: str) -> Iterator[Found]:
     """From a file of its own, the simulator's export or /configz. The last two may leave out the kind."""
-    fields = without_nulls(msgspec.json.decode(data))
+    fields = without_nulls(msgspec.json.Decoder(float_hook=_number).decode(data))
     if isinstance(fields, dict) and fields:
         if "Profiles" in fields and "kind" not in fields:
             fields = _with_ordinary_keys(fields)
@@ -76,6 +76,12 @@ def in_effect(chosen: Found) -> dict[str, Any] | None:
 def _serves_default_scheduler(fields: dict[str, Any]) -> bool:
     names = [profile.get("schedulerName", DEFAULT_SCHEDULER) for profile in _mappings(fields, "profiles")]
     return not names or DEFAULT_SCHEDULER in names
+
+
+def _number(text: str) -> float:
+    """kube-scheduler takes `50.0` for `50`."""
+    number = msgspec.json.decode(text, type=float)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def _with_ordinary_keys(value: Any) -> Any:

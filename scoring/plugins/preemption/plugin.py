@@ -19,7 +19,7 @@ NO_VICTIMS = "No preemption victims found for incoming pod"
 
 class DefaultPreemptionArgs(Arguments):
     min_candidate_nodes_percentage: Annotated[int, msgspec.Meta(ge=0, le=100)] = 10
-    min_candidate_nodes_absolute: Annotated[int, msgspec.Meta(ge=0)] = 100
+    min_candidate_nodes_absolute: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 100
 
     def __post_init__(self) -> None:
         if not self.min_candidate_nodes_percentage and not self.min_candidate_nodes_absolute:

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from scoring.arrays import Indices, Ints
 from scoring.cluster.requests import Amounts
 from scoring.cluster.trial import Trial
+from scoring.config.values import check_name
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import FILTER_AND_SCORE, POD_LEFT, Arguments, Plugin
 from scoring.plugins.resources.load import Load, loads
@@ -17,7 +18,10 @@ class NodeResourcesFitArgs(Arguments):
     scoring_strategy: ScoringStrategy = ScoringStrategy("LeastAllocated")
 
     def __post_init__(self) -> None:
+        for index, resource in enumerate(self.ignored_resources):
+            check_name(f"ignoredResources[{index}]", resource)
         for index, group in enumerate(self.ignored_resource_groups):
+            check_name(f"ignoredResourceGroups[{index}]", group)
             if "/" in group:
                 raise ValueError(f"ignoredResourceGroups[{index}]: a group can't contain '/'")
 

@@ -10,7 +10,7 @@ from scoring.cluster.requests import BASIC, Amounts, is_scalar
 
 
 class WeightedResource(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    name: str
+    name: str = ""
     weight: int = 0  # 0 stands for 1
 
 

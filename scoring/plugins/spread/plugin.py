@@ -5,9 +5,11 @@ from scoring.arrays import Indices, Ints
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.trial import Trial
+from scoring.config.values import check_name
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import FILTER_AND_SCORE, POD_LEFT, POD_PLACED, Arguments, Plugin
 from scoring.objects.affinity import TopologySpreadConstraint
+from scoring.objects.meta import Int32
 from scoring.objects.node import HOSTNAME, ZONE
 from scoring.plugins.spread.constraints import constraints
 from scoring.plugins.spread.crowding import Crowding
@@ -21,20 +23,30 @@ _SYSTEM_DEFAULTS = (
 )
 
 
-class PodTopologySpreadArgs(Arguments):
-    defaulting_type: Literal["System", "List"] = "System"
-    default_constraints: tuple[TopologySpreadConstraint, ...] = ()
+class DefaultConstraint(TopologySpreadConstraint):
+    """No API server checks these fields. Any policy but Honor is Ignore."""
+
+    min_domains: Int32 | None = None
+    node_affinity_policy: str = "Honor"  # type: ignore[assignment]
+    node_taints_policy: str = "Ignore"  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
+        check_name("topologyKey", self.topology_key)
+        if self.label_selector is not None:
+            raise ValueError("labelSelector: not allowed, as it is deduced for each pod")
+
+
+class PodTopologySpreadArgs(Arguments):
+    defaulting_type: Literal["", "System", "List"] = ""
+    default_constraints: tuple[DefaultConstraint, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.defaulting_type = self.defaulting_type or "System"
         if self.default_constraints and self.defaulting_type == "System":
             raise ValueError("defaultingType: must be List when there are defaultConstraints")
         pairs = [(rule.topology_key, rule.when_unsatisfiable) for rule in self.default_constraints]
-        for index, rule in enumerate(self.default_constraints):
-            if rule.label_selector is not None:
-                raise ValueError(
-                    f"defaultConstraints[{index}].labelSelector: not allowed, as it is deduced for each pod"
-                )
-            if pairs[index] in pairs[:index]:
+        for index, pair in enumerate(pairs):
+            if pair in pairs[:index]:
                 raise ValueError(f"defaultConstraints[{index}]: its topologyKey and whenUnsatisfiable are listed twice")
 
     @property

@@ -78,7 +78,9 @@ def test_zero_in_a_profile_overrides_the_global_percentage():
             profile(plugins={"score": {"enabled": names("ImageLocality") * 2}}),
             "score.enabled[1]: ImageLocality is listed twice",
         ),
-        (profile(plugins={"score": {"enabled": [{"name": "ImageLocality", "weight": -1}]}}), "score.enabled[0].weight"),
+        (profile(plugins={"score": {"enabled": [{"name": "ImageLocality", "weight": -1}]}}), "weight of ImageLocality"),
+        (configuration(leaderElection={"leaseDuration": "5s"}), "leaderElection.leaseDuration: must be longer"),
+        (plugin_args("NodeResourcesFit", ignoredResources=["a gpu"]), "args.ignoredResources[0]: 'a gpu' is not a"),
         (profile(plugins={"multiPoint": {"disabled": names("*")}}), "queueSort: needs exactly one plugin"),
         (profile(plugins={"bind": {"disabled": names("*")}}), "bind: needs at least one plugin"),
         (
@@ -121,7 +123,7 @@ def test_a_plugin_that_we_lack_is_refused_with_the_way_round():
 
 
 def test_a_beta_version_is_read_as_v1_with_a_note():
-    config = configuration(apiVersion="kubescheduler.config.k8s.io/v1beta2", healthzBindAddress="")
+    config = configuration(apiVersion="kubescheduler.config.k8s.io/v1beta2", healthzBindAddress="0.0.0.0:0")
     assert "read as v1" in configure(config, RELEASE).notes[0]
 
 
