@@ -62,7 +62,7 @@ class _Recorder:
         self._node_by_pod = self._list_pods()
         self._victims = {}  # by preemptor
         # From 1.33 a preemptor skips its backoff if the queue is empty, which invites a RaceError.
-        backoff = [] if plane.release == "1.32" else ["--feature-gates=SchedulerPopFromBackoffQ=false"]
+        backoff = [] if plane.release.startswith("1.32.") else ["--feature-gates=SchedulerPopFromBackoffQ=false"]
         self._log = scheduler_log.SchedulerLog(plane.start_scheduler(config, *scheduler_log.FLAGS, *backoff))
 
     def attempt(self, pod):

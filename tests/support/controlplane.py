@@ -42,7 +42,7 @@ class ControlPlane(Api):
 
     @property
     def release(self):
-        return "{major}.{minor}".format(**self.call("GET", "/version"))
+        return self.call("GET", "/version")["gitVersion"].removeprefix("v")
 
     def write_kubeconfig(self, user, token):
         """Return the path of a kubeconfig whose one context is `local`."""
