@@ -39,6 +39,10 @@ class ClaimReference(Part):
     name: str = ""
     uid: str = ""
 
+    @property
+    def key(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
 
 class VolumeNodeAffinity(Part):
     required: NodeSelector | None = None

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from scoring.arrays import Floats, Ints
-from scoring.cluster.cluster import Cluster, View
-from scoring.cluster.pods import PodInfo
+from scoring.cluster.cluster import Cluster
+from scoring.cluster.ledger import Ledger
 from scoring.objects.meta import Object
 from scoring.objects.pod import Pod
 from scoring.objects.storage import CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass, VolumeAttachment
@@ -32,72 +32,96 @@ class CsiVolume(NamedTuple):
     handle: str
 
 
-class Attachments(View):
-    reads = (CSINode, VolumeAttachment)
+class Attachments(Ledger):
+    reads = CSINode
 
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
         size = cluster.nodes.size
         self.limits: defaultdict[str, Floats] = defaultdict(lambda: np.full(size, np.inf))  # by driver
         self.attached: defaultdict[str, Ints] = defaultdict(lambda: np.zeros(size, np.int64))  # by driver
-        self.users: defaultdict[CsiVolume, Counter[int]] = defaultdict(Counter)  # the number of pods on each node
-        self.lingering: set[tuple[CsiVolume, int]] = set()  # held by a VolumeAttachment, with or without a pod
-        self._consulted: set[tuple[type[Object], str]] = set()
+        self.users: defaultdict[int, Counter[CsiVolume]] = defaultdict(Counter)  # by node: how many pods use each
+        self.lingering: dict[int, set[CsiVolume]] = {}  # by node: held by a VolumeAttachment, with or without a pod
+        self.nodes_using: defaultdict[CsiVolume, set[int]] = defaultdict(set)
+        self._ever_attached: defaultdict[str, set[str]] = defaultdict(set)  # VolumeAttachments by node
+        self._consulted_for: defaultdict[tuple[type[Object], str], set[int]] = defaultdict(set)
+        for attachment in cluster.all(VolumeAttachment).values():
+            self.notice(attachment)
 
-    def fill(self) -> None:
-        index = self.cluster.nodes.index
-        for name, csi_node in self.cluster.all(CSINode).items():
-            for driver in csi_node.spec.drivers:
-                if name in index and driver.allocatable.count is not None:
-                    self.limits[driver.name][index[name]] = driver.allocatable.count
-        for attachment in self.cluster.all(VolumeAttachment).values():
-            spec = attachment.spec
-            volume = self._consult(PersistentVolume, spec.source.persistent_volume_name)
-            if volume and volume.spec.csi and spec.node_name in index:
-                self.lingering.add((CsiVolume(spec.attacher, volume.spec.csi.volume_handle), index[spec.node_name]))
-        for csi_volume, node in self.lingering:
-            self.attached[csi_volume.driver][node] += 1
-        super().fill()
+    def notice(self, item: Object) -> None:
+        super().notice(item)
+        self.stale.update(self._consulted_for.pop((type(item), item.key), ()))
+        if isinstance(item, VolumeAttachment):
+            self._ever_attached[item.spec.node_name].add(item.key)
+            self.mark_stale(item.spec.node_name)
 
-    def update(self, pod: PodInfo, node: int, sign: int) -> None:
-        for volume in self.volumes_of(pod.pod):
-            users = self.users[volume]
-            was_used = users[node] > 0
-            users[node] += sign
-            if (volume, node) not in self.lingering:
-                self.attached[volume.driver][node] += (users[node] > 0) - was_used
+    def reread(self, node: int) -> None:
+        name, tracer = self.cluster.nodes.names[node], _Tracer(self.cluster)
+        for volume in self.users[node]:
+            self.nodes_using[volume].remove(node)
+        self.users[node] = Counter(volume for pod in self.cluster.residents(name) for volume in tracer.of_pod(pod.pod))
+        for volume in self.users[node]:
+            self.nodes_using[volume].add(node)
+        attached = (tracer.of_attachment(key, name) for key in self._ever_attached.get(name, ()))
+        self.lingering[node] = set(filter(None, attached))
+        for consulted in tracer.consulted:
+            self._consulted_for[consulted].add(node)
 
-    def is_outdated_by(self, item: Object) -> bool:
-        return super().is_outdated_by(item) or (type(item), item.key) in self._consulted
+        counts = Counter(volume.driver for volume in self.lingering[node].union(self.users[node]))
+        for driver in {*self.attached, *counts}:
+            self.attached[driver][node] = counts[driver]
+        self._reread_limits(node, self.cluster.all(CSINode).get(name))
 
-    def volumes_of(self, pod: Pod) -> set[CsiVolume]:
+    def _reread_limits(self, node: int, csi_node: CSINode | None) -> None:
+        for limits in self.limits.values():
+            limits[node] = np.inf
+        for driver in csi_node.spec.drivers if csi_node else ():
+            if driver.allocatable.count is not None:
+                self.limits[driver.name][node] = driver.allocatable.count
+
+
+def volumes_of(cluster: Cluster, pod: Pod) -> set[CsiVolume]:
+    return _Tracer(cluster).of_pod(pod)
+
+
+class _Tracer:
+    """Follows pods and attachments to their CSI volumes, and notes the objects that it looks for on the way."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self.consulted: list[tuple[type[Object], str]] = []
+
+    def of_pod(self, pod: Pod) -> set[CsiVolume]:
         found = set()
         for volume in pod.spec.volumes:
             key = claim_key(pod, volume)
-            found.add(self._of_claim(key, placed=bool(pod.spec.node_name)) if key else _migrated(volume))
+            found.add(self._of_claim(key) if key else _migrated(volume))
         return {volume for volume in found if volume}
 
-    def _of_claim(self, key: str, *, placed: bool) -> CsiVolume | None:
-        # Only a placed pod's volumes are in the totals, so only its objects can make them out of date.
-        get = self._consult if placed else self._get
-        claim = get(PersistentVolumeClaim, key)
+    def of_attachment(self, key: str, node: str) -> CsiVolume | None:
+        attachment = self._get(VolumeAttachment, key)
+        if attachment is None or attachment.spec.node_name != node:
+            return None
+        volume = self._get(PersistentVolume, attachment.spec.source.persistent_volume_name)
+        csi = volume.spec.csi if volume else None
+        return CsiVolume(attachment.spec.attacher, csi.volume_handle) if csi else None
+
+    def _of_claim(self, key: str) -> CsiVolume | None:
+        claim = self._get(PersistentVolumeClaim, key)
         if claim is None:
             return None
-        if volume := get(PersistentVolume, claim.spec.volume_name):
+        if volume := self._get(PersistentVolume, claim.spec.volume_name):
             csi = volume.spec.csi
             return CsiVolume(csi.driver, csi.volume_handle) if csi else _migrated(volume.spec)
-        storage_class = get(StorageClass, claim.class_name)
+        storage_class = self._get(StorageClass, claim.class_name)
         if storage_class is None:
             return None
         provisioner = storage_class.provisioner
         return CsiVolume(_MIGRATED_PROVISIONERS.get(provisioner, provisioner), f"to be made for {key}")
 
     def _get(self, kind: type[K], key: str) -> K | None:
-        return self.cluster.all(kind).get(key)
-
-    def _consult(self, kind: type[K], key: str) -> K | None:
-        self._consulted.add((kind, key))
-        return self._get(kind, key)
+        self.consulted.append((kind, key))
+        return self._cluster.all(kind).get(key)
 
 
 def _migrated(source: DiskSources) -> CsiVolume | None:

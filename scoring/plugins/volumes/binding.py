@@ -21,6 +21,7 @@ from scoring.objects.storage import (
 )
 from scoring.objects.volumes import Volume
 from scoring.plugins.volumes import claims, matching
+from scoring.plugins.volumes.stock import Choice, match_volumes
 from scoring.record.nodes import Rejection
 
 BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
@@ -37,8 +38,7 @@ class VolumeBindingArgs(Arguments):
 class Bindings(NamedTuple):
     bound: list[PersistentVolumeClaim]
     delayed: list[PersistentVolumeClaim]  # waiting for their first consumer, in the order they would be provisioned
-    volumes: list[PersistentVolume]  # of the delayed claims' classes, smallest first
-    choices: dict[str, Indices]  # by claim: the position in `volumes` that it takes on each node
+    choices: dict[str, Choice]  # by claim, unless it is pinned to a node
     unreachable: Mask
     volume_missing: Mask
     unbindable: Mask
@@ -62,21 +62,12 @@ class VolumeBinding(Plugin[Bindings, None]):
         if not found:
             return None
 
-        classes = {claim.class_name for claim in delayed}
-        of_those_classes = (
-            volume for volume in attempt.cluster.all(PersistentVolume).values() if volume.class_name in classes
-        )
-        volumes = sorted(of_those_classes, key=matching.capacity_bytes) if delayed else []
         pinned = [claim for claim in delayed if SELECTED_NODE in claim.metadata.annotations]
         free = sorted((claim for claim in delayed if claim not in pinned), key=matching.requested_bytes)
-        choices = matching.match_volumes(attempt.nodes, free, volumes)
+        choices = match_volumes(attempt.cluster, free)
+        delayed = pinned + free
         return Bindings(
-            bound,
-            pinned + free,
-            volumes,
-            choices,
-            *_check_bound(attempt, bound),
-            *_check_delayed(attempt, pinned + free, choices),
+            bound, delayed, choices, *_check_bound(attempt, bound), *_check_delayed(attempt, delayed, choices)
         )
 
     def filter(self, attempt: Attempt, state: Bindings, trial: Trial | None) -> Iterator[Rejection]:
@@ -97,11 +88,11 @@ class VolumeBinding(Plugin[Bindings, None]):
     def reserve(self, attempt: Attempt, state: Bindings, node: int) -> Iterator[AnyObject]:
         """What kube-scheduler and then the volume controller would write."""
         for claim in state.delayed:
-            choice = state.choices[claim.key][node] if claim.key in state.choices else matching.NO_VOLUME
-            if choice == matching.NO_VOLUME:
+            volume = state.choices[claim.key].on(node) if claim.key in state.choices else None
+            if volume is None:
                 yield _annotated(claim, SELECTED_NODE, attempt.nodes.names[node])
                 continue
-            volume, metadata = state.volumes[choice], claim.metadata
+            metadata = claim.metadata
             reference = ClaimReference(metadata.namespace, metadata.name, metadata.uid)
             yield replace(volume, spec=replace(volume.spec, claim_ref=reference), status=Phase("Bound"))
             bound = replace(claim, spec=replace(claim.spec, volume_name=volume.key), status=Phase("Bound"))
@@ -154,7 +145,7 @@ def _check_bound(attempt: Attempt, bound: list[PersistentVolumeClaim]) -> tuple[
 
 
 def _check_delayed(
-    attempt: Attempt, delayed: list[PersistentVolumeClaim], choices: dict[str, Indices]
+    attempt: Attempt, delayed: list[PersistentVolumeClaim], choices: dict[str, Choice]
 ) -> tuple[Mask, Mask]:
     """The nodes on which the first claim left without a volume can't be provisioned, and those that lack the room."""
     cluster, table = attempt.cluster, attempt.nodes
@@ -165,7 +156,7 @@ def _check_delayed(
     for claim in delayed:
         needs_one = ~(unbindable | full)
         if claim.key in choices:
-            needs_one &= choices[claim.key] == matching.NO_VOLUME
+            needs_one &= ~choices[claim.key].found
         storage_class = cluster.all(StorageClass)[claim.class_name]
         possible = matching.can_provision(table, storage_class)
         unbindable = unbindable | (needs_one & ~possible)

@@ -5,11 +5,12 @@ import numpy as np
 
 from scoring.arrays import Indices, Ints, Mask
 from scoring.cluster.cluster import Cluster
+from scoring.cluster.ledger import up_to_date
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.trial import Trial
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import POD_LEFT, Plugin
-from scoring.plugins.volumes.attachments import Attachments, CsiVolume
+from scoring.plugins.volumes.attachments import Attachments, CsiVolume, volumes_of
 from scoring.plugins.volumes.claims import STORAGE_EVENTS
 from scoring.record.nodes import Rejection
 
@@ -34,12 +35,12 @@ class NodeVolumeLimits(Plugin[VolumesByDriver, None]):
         if not attempt.spec.volumes:
             return None
         by_driver: VolumesByDriver = {}
-        for volume in attempt.cluster.view(Attachments).volumes_of(attempt.pod.pod):
+        for volume in volumes_of(attempt.cluster, attempt.pod.pod):
             by_driver.setdefault(volume.driver, set()).add(volume)
         return by_driver or None
 
     def filter(self, attempt: Attempt, state: VolumesByDriver, trial: Trial | None) -> Iterator[Rejection]:
-        attachments, over = attempt.cluster.view(Attachments), attempt.nodes.nowhere
+        attachments, over = up_to_date(attempt.cluster, Attachments), attempt.nodes.nowhere
         for driver in state.keys() & attachments.limits.keys():
             attached, new = demand(attachments, driver, state[driver], trial)
             over = over | ((new > 0) & (attached + new > attachments.limits[driver]))
@@ -53,7 +54,7 @@ def demand(attachments: Attachments, driver: str, wanted: set[CsiVolume], trial:
     attached = attachments.attached[driver].copy()
     new = np.full(len(attached), len(wanted), np.int64)
     for volume in wanted:
-        new[[node for node, pods in attachments.users.get(volume, {}).items() if pods]] -= 1
+        new[list(attachments.nodes_using.get(volume, ()))] -= 1
     if trial:
         uses = trial.remember((Attachments, driver), lambda: _Uses.of(trial, attachments, driver, wanted))
         users = uses.users.copy()
@@ -83,7 +84,7 @@ class _Uses(NamedTuple):
         uses = [
             (entry, pairs.setdefault((volume, node), len(pairs)))
             for entry, (pod, node) in enumerate(zip(trial.pods, trial.nodes.tolist(), strict=True))
-            for volume in attachments.volumes_of(pod.pod)
+            for volume in volumes_of(attachments.cluster, pod.pod)
             if volume.driver == driver
         ]
         entries, pair_numbers = np.array(uses, np.intp).reshape(-1, 2).T
@@ -91,7 +92,7 @@ class _Uses(NamedTuple):
             entries,
             pair_numbers,
             np.array([node for _, node in pairs], np.intp),
-            np.array([attachments.users[volume][node] for volume, node in pairs], np.int64),
-            np.array([pair in attachments.lingering for pair in pairs], np.bool_),
+            np.array([attachments.users[node][volume] for volume, node in pairs], np.int64),
+            np.array([volume in attachments.lingering[node] for volume, node in pairs], np.bool_),
             np.array([volume in wanted for volume, _ in pairs], np.bool_),
         )

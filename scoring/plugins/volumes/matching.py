@@ -1,6 +1,4 @@
-"""Which existing volume a claim would take on each node, and where one could be made instead."""
-
-from collections.abc import Sequence
+"""Whether a volume suits a claim, which nodes reach it, and where one could be made instead."""
 
 import numpy as np
 
@@ -11,8 +9,6 @@ from scoring.cluster.selectors import Selector
 from scoring.objects import quantity
 from scoring.objects.selectors import NodeSelector, NodeSelectorTerm
 from scoring.objects.storage import CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, StorageClass
-
-NO_VOLUME = -1
 
 
 def requested_bytes(claim: PersistentVolumeClaim) -> int:
@@ -25,9 +21,7 @@ def capacity_bytes(volume: PersistentVolume) -> int:
 
 def is_reserved_for(volume: PersistentVolume, claim: PersistentVolumeClaim) -> bool:
     reference = volume.spec.claim_ref
-    if reference is None or f"{reference.namespace}/{reference.name}" != claim.key:
-        return False
-    return reference.uid in ("", claim.metadata.uid)
+    return reference is not None and reference.key == claim.key and reference.uid in ("", claim.metadata.uid)
 
 
 def mismatch(volume: PersistentVolume, claim: PersistentVolumeClaim) -> str | None:
@@ -36,7 +30,7 @@ def mismatch(volume: PersistentVolume, claim: PersistentVolumeClaim) -> str | No
     if volume.class_name != claim.class_name:
         return f"its storage class is {volume.class_name or 'unset'}, not {claim.class_name}"
     if has.claim_ref and not is_reserved_for(volume, claim):
-        return f"it is held for claim {has.claim_ref.namespace}/{has.claim_ref.name}"
+        return f"it is held for claim {has.claim_ref.key}"
     if capacity_bytes(volume) < requested_bytes(claim):
         sizes = [quantity.readable("storage", size) for size in (capacity_bytes(volume), requested_bytes(claim))]
         return "it holds {}, and the claim asks for {}".format(*sizes)
@@ -59,27 +53,6 @@ def mismatch(volume: PersistentVolume, claim: PersistentVolumeClaim) -> str | No
 
 def reachable_from(table: NodeTable, volume: PersistentVolume) -> Indices:
     return table.cached(_reachable_from, volume.spec.node_affinity.required)
-
-
-def match_volumes(
-    table: NodeTable, claims: Sequence[PersistentVolumeClaim], volumes: Sequence[PersistentVolume]
-) -> dict[str, Indices]:
-    """By claim, the position in `volumes` that it takes on each node. `volumes` go from smallest to largest.
-
-    The smallest claim chooses first. A volume that is already reserved for a claim is its only choice.
-    """
-    choices: dict[str, Indices] = {}
-    for claim in sorted(claims, key=requested_bytes):
-        suitable = [position for position, volume in enumerate(volumes) if mismatch(volume, claim) is None]
-        reserved = [position for position in suitable if volumes[position].spec.claim_ref]
-        choice = np.full(table.size, NO_VOLUME, np.intp)
-        for position in reversed(reserved[:1] or suitable):
-            nodes = reachable_from(table, volumes[position])
-            for earlier in choices.values():
-                nodes = nodes[earlier[nodes] != position]
-            choice[nodes] = position
-        choices[claim.key] = choice
-    return choices
 
 
 def can_provision(table: NodeTable, storage_class: StorageClass) -> Mask:

@@ -12,6 +12,7 @@ from scoring.explain.plugins.volumes.claims import ClaimExplainer
 from scoring.objects.storage import CSIDriver, PersistentVolume, PersistentVolumeClaim, StorageClass
 from scoring.plugins.volumes import matching
 from scoring.plugins.volumes.binding import SELECTED_NODE, Bindings
+from scoring.plugins.volumes.stock import match_volumes
 
 
 class Binding(ClaimExplainer):
@@ -60,7 +61,7 @@ class Binding(ClaimExplainer):
             return OUT_OF_THE_QUESTION
         # A node that has a volume of the class, however unsuitable, is nearer than one that has none.
         stocked = self.table.nowhere.copy()
-        for volume in self.filter_state.volumes:
+        for volume in self._volumes:
             stocked[matching.reachable_from(self.table, volume)] |= volume.status.phase != "Bound"
         return np.where(self.filter_state.unreachable, OUT_OF_THE_QUESTION, SET_ASIDE + 0.6 - 0.2 * stocked)
 
@@ -74,7 +75,7 @@ class Binding(ClaimExplainer):
             unpinned = replace(claim, metadata=replace(claim.metadata, annotations=kept))
             yield Remedy(f"remove the annotation {SELECTED_NODE} from claim {claim.key}", TWEAK, objects=[unpinned])
             return
-        nearby = (volume for volume in self.filter_state.volumes if node in matching.reachable_from(self.table, volume))
+        nearby = (volume for volume in self._volumes if node in matching.reachable_from(self.table, volume))
         adapted = (remedy for volume in nearby for remedy in suitability.adaptations(volume, claim))
         if remedy := next(adapted, None):
             yield remedy
@@ -89,6 +90,13 @@ class Binding(ClaimExplainer):
         return super().dead_end(node)
 
     @cached_property
+    def _volumes(self) -> list[PersistentVolume]:
+        """Those of the delayed claims' classes, smallest first."""
+        classes = {claim.class_name for claim in self.filter_state.delayed}
+        volumes = (volume for volume in self.cluster.all(PersistentVolume).values() if volume.class_name in classes)
+        return sorted(volumes, key=matching.capacity_bytes)
+
+    @cached_property
     def _served(self) -> dict[str, Mask]:
         """By delayed claim, the nodes on which it gets a volume, existing or new."""
         served = {}
@@ -98,7 +106,7 @@ class Binding(ClaimExplainer):
             if self._tracks_capacity(storage_class):
                 nodes = nodes & matching.has_capacity(self.cluster, storage_class, claim)
             if claim.key in self.filter_state.choices:
-                served[claim.key] = nodes | (self.filter_state.choices[claim.key] != matching.NO_VOLUME)
+                served[claim.key] = nodes | self.filter_state.choices[claim.key].found
             else:
                 served[claim.key] = nodes & self.table.named([claim.metadata.annotations[SELECTED_NODE]])
         return served
@@ -146,7 +154,7 @@ class Binding(ClaimExplainer):
         where = f"can get a volume only on {self.named(served)}" if served.any() else "can get a volume on no node"
         subject = f"Claim {claim.key} ({_size(claim)}, class {claim.class_name}) {where}"
         if suitability.provisions(self._class(claim)):
-            return Finding(f"{subject}: {self._provisioning(claim)}.", verdicts if self.filter_state.volumes else [])
+            return Finding(f"{subject}: {self._provisioning(claim)}.", verdicts if self._volumes else [])
         details = [*verdicts[1:], f"No volume can be made for it: {self._provisioning(claim)}."]
         return Finding(f"{subject}. {verdicts[0]}", details)
 
@@ -163,9 +171,7 @@ class Binding(ClaimExplainer):
         return Finding(text, [*places, *dict.fromkeys(verdicts)])
 
     def _served_alone(self, claim: PersistentVolumeClaim) -> Mask:
-        choice = matching.match_volumes(self.table, [claim], self.filter_state.volumes)[claim.key]
-        served: Mask = self._served[claim.key] | (choice != matching.NO_VOLUME)
-        return served
+        return self._served[claim.key] | match_volumes(self.cluster, [claim])[claim.key].found
 
 
 def _size(claim: PersistentVolumeClaim) -> str:

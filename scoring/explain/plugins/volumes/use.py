@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from scoring.arrays import Indices
+from scoring.cluster.ledger import up_to_date
 from scoring.cluster.pods import PodInfo
 from scoring.explain import edits, rivals, words
 from scoring.explain.explainer import OUT_OF_THE_QUESTION, Finding, Remedy
 from scoring.explain.plugins.volumes.claims import ClaimExplainer
-from scoring.plugins.volumes.attachments import Attachments
+from scoring.plugins.volumes.attachments import Attachments, volumes_of
 from scoring.plugins.volumes.limits import VolumesByDriver, demand
 from scoring.plugins.volumes.restrictions import Exclusive, VolumeUsers, clashing_disks
 from scoring.plugins.volumes.zone import ZoneLabel, outside_of
@@ -50,10 +51,10 @@ class Limits(ClaimExplainer):
     filter_state: VolumesByDriver
 
     def node_blockers(self, node: int) -> Iterator[str]:
-        attachments = self.cluster.view(Attachments)
+        attachments = up_to_date(self.cluster, Attachments)
         for driver, attached, new, limit in self._exceeded(node):
-            held = (volume for volume, where in attachments.lingering if where == node and volume.driver == driver)
-            unused = sum(not attachments.users[volume][node] for volume in held)
+            held = (volume for volume in attachments.lingering[node] if volume.driver == driver)
+            unused = sum(not attachments.users[node][volume] for volume in held)
             stale = f" ({unused:,} of them by a VolumeAttachment that no pod uses)" if unused else ""
             yield (
                 f"It allows {words.count(limit, 'volume')} of {driver} and has {attached:,} attached{stale}; "
@@ -61,12 +62,11 @@ class Limits(ClaimExplainer):
             )
 
     def node_remedies(self, node: int) -> Iterator[Remedy]:
-        attachments = self.cluster.view(Attachments)
         for driver, attached, new, limit in list(self._exceeded(node))[:1]:
             users = [
                 other
                 for other in self.cluster.residents(self.table.names[node])
-                if any(volume.driver == driver for volume in attachments.volumes_of(other.pod))
+                if any(volume.driver == driver for volume in volumes_of(self.cluster, other.pod))
             ]
             yield from edits.clearing(sorted(users, key=lambda other: other.priority)[: attached + new - limit])
 
@@ -74,7 +74,7 @@ class Limits(ClaimExplainer):
         return "The limit on attached volumes is the CSI driver's. Use fewer volumes, or a node type that allows more."
 
     def _exceeded(self, node: int) -> Iterator[tuple[str, int, int, int]]:
-        attachments = self.cluster.view(Attachments)
+        attachments = up_to_date(self.cluster, Attachments)
         for driver in sorted(self.filter_state.keys() & attachments.limits.keys()):
             attached, new = (int(each[node]) for each in demand(attachments, driver, self.filter_state[driver]))
             if new and attached + new > attachments.limits[driver][node]:

@@ -7,13 +7,13 @@ import msgspec
 import numpy as np
 
 from scoring.cluster.cluster import Cluster
+from scoring.cluster.ledger import Ledger
 from scoring.cluster.pods import PodInfo
 from scoring.objects.koordinator import RAW_ALLOCATABLE, USAGE_THRESHOLDS, NodeMetric, NodeReport, PodReport, seconds
 from scoring.objects.node import Node
 from scoring.objects.quantity import ResourceList
 from scoring.plugins.koordinator import annotations
 from scoring.plugins.koordinator.classes import PROD, priority_class
-from scoring.plugins.koordinator.ledger import Ledger
 from scoring.plugins.koordinator.load_aware.arguments import AggregatedThresholds, LoadAwareSchedulingArgs, Percentages
 from scoring.plugins.koordinator.load_aware.estimates import LARGEST_LOAD, Estimator, Vector
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.arrays import Indices, Ints, Mask
+from scoring.cluster.ledger import up_to_date
 from scoring.cluster.trial import Trial
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import MAX_SCORE, POD_LEFT, Plugin
 from scoring.objects.koordinator import NodeMetric
 from scoring.plugins.koordinator.classes import PROD, priority_class
-from scoring.plugins.koordinator.ledger import up_to_date
 from scoring.plugins.koordinator.load_aware.arguments import LoadAwareSchedulingArgs
 from scoring.plugins.koordinator.load_aware.estimates import LARGEST_LOAD, Estimator
 from scoring.plugins.koordinator.load_aware.load import Loads

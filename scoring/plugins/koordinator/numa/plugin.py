@@ -6,13 +6,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from scoring.arrays import Indices, Ints, Mask
+from scoring.cluster.ledger import up_to_date
 from scoring.cluster.trial import Trial
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import FILTER_AND_SCORE, POD_LEFT, Plugin, RefusalError
 from scoring.objects import koordinator
 from scoring.objects.kinds import AnyObject
 from scoring.plugins.koordinator import annotations
-from scoring.plugins.koordinator.ledger import up_to_date
 from scoring.plugins.koordinator.numa import gaps
 from scoring.plugins.koordinator.numa.allocation import allocate
 from scoring.plugins.koordinator.numa.arguments import NodeNUMAResourceArgs

@@ -6,11 +6,11 @@ import numpy as np
 
 from scoring.arrays import Floats, Ints
 from scoring.cluster.cluster import Cluster
+from scoring.cluster.ledger import Ledger
 from scoring.objects import quantity
 from scoring.objects.koordinator import NODE_RESERVATION, RESOURCE_STATUS, NodeResourceTopology
 from scoring.objects.meta import Part
 from scoring.plugins.koordinator.annotations import read_if_valid
-from scoring.plugins.koordinator.ledger import Ledger
 from scoring.plugins.koordinator.numa.machine import (
     Machine,
     machine,

@@ -1,4 +1,4 @@
-"""Arrays over the nodes in which a change to one node, to its pods or to its custom resource rereads only that node."""
+"""Arrays over the nodes in which a change to one node, to its pods or to an object about it rereads only that node."""
 
 from collections.abc import Hashable
 from typing import Any, ClassVar, TypeVar
@@ -17,9 +17,19 @@ class Ledger:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.stale = set(range(cluster.nodes.size))
+        self._index = cluster.nodes.index  # the order of the nodes outlasts every view
 
     def reread(self, node: int) -> None:
         raise NotImplementedError
+
+    def notice(self, item: Object) -> None:
+        """The object is being added, replaced or deleted."""
+        if isinstance(item, Node | self.reads):
+            self.mark_stale(item.key)
+
+    def mark_stale(self, name: str) -> None:
+        if name in self._index:
+            self.stale.add(self._index[name])
 
 
 def up_to_date(cluster: Cluster, kind: type[L], *arguments: Hashable) -> L:
@@ -35,13 +45,8 @@ def up_to_date(cluster: Cluster, kind: type[L], *arguments: Hashable) -> L:
 
 
 class _Ledgers(View):
-    def __init__(self, cluster: Cluster) -> None:
-        super().__init__(cluster)
-        self.all: dict[object, Any] = {}
-        self._index = cluster.nodes.index  # the order of the nodes outlasts every view
-
     def fill(self) -> None:
-        """A new ledger starts with every node stale."""
+        self.all: dict[object, Any] = {}
 
     def update(self, pod: PodInfo, node: int, sign: int) -> None:
         for ledger in self.all.values():
@@ -49,6 +54,5 @@ class _Ledgers(View):
 
     def is_outdated_by(self, item: Object) -> bool:
         for ledger in self.all.values():
-            if isinstance(item, Node | ledger.reads) and item.key in self._index:
-                ledger.stale.add(self._index[item.key])
+            ledger.notice(item)
         return False

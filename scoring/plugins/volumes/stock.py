@@ -1,0 +1,142 @@
+"""Which existing volume a claim would take on each node."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from scoring.arrays import Indices, Mask
+from scoring.cluster.cluster import Cluster, View
+from scoring.cluster.nodes import NodeTable
+from scoring.cluster.pods import Label
+from scoring.objects.meta import Object
+from scoring.objects.resources import Resources
+from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim
+from scoring.plugins.volumes.matching import capacity_bytes, mismatch, reachable_from, requested_bytes
+
+
+class Choice(NamedTuple):
+    """The volume that one claim takes on each node."""
+
+    volumes: Sequence[PersistentVolume]
+    positions: Indices  # past the last volume where there is none
+
+    @property
+    def found(self) -> Mask:
+        return self.positions < len(self.volumes)
+
+    def on(self, node: int) -> PersistentVolume | None:
+        return self.volumes[self.positions[node]] if self.found[node] else None
+
+
+def match_volumes(cluster: Cluster, claims: Iterable[PersistentVolumeClaim]) -> dict[str, Choice]:
+    """By claim. The smallest chooses first. A volume that is already reserved for a claim is its only choice."""
+    choices: dict[str, Choice] = {}
+    for claim in sorted(claims, key=requested_bytes):
+        stock = cluster.view(_Stock)
+        reserved = stock.reserved_for(claim)
+        if reserved:
+            choices[claim.key] = Choice([reserved], np.ones(cluster.nodes.size, np.intp))
+            choices[claim.key].positions[reachable_from(cluster.nodes, reserved)] = 0
+        else:
+            choices[claim.key] = stock.shelf(claim.class_name).choose(claim, choices.values())
+    return choices
+
+
+class _Shelf:
+    """The free volumes of one class, smallest first.
+
+    Volumes with the same node affinity share a place, and a link joins a place to one of the nodes that reach it.
+    """
+
+    def __init__(self, table: NodeTable, volumes: Iterable[PersistentVolume]) -> None:
+        self._volumes = sorted(volumes, key=capacity_bytes)
+        self._positions = {volume.key: position for position, volume in enumerate(self._volumes)}
+        self._sizes = np.array([capacity_bytes(volume) for volume in self._volumes], np.int64)
+        self._is_free = np.ones(len(self._volumes), np.bool_)
+        self._by_label: defaultdict[Label, list[int]] = defaultdict(list)
+        for position, volume in enumerate(self._volumes):
+            for label in volume.metadata.labels.items():
+                self._by_label[label].append(position)
+        self._suitable_by_spec: dict[bytes, Indices] = {}
+
+        examples = {volume.spec.node_affinity.required: volume for volume in self._volumes}
+        places = {required: place for place, required in enumerate(examples)}
+        reaches = [reachable_from(table, volume) for volume in examples.values()]
+        self._node_count, self._place_count = table.size, len(places)
+        self._places = np.array([places[volume.spec.node_affinity.required] for volume in self._volumes], np.intp)
+        self._link_places = np.repeat(np.arange(len(places)), [len(nodes) for nodes in reaches])
+        self._link_nodes = np.concatenate([np.empty(0, np.intp), *reaches])
+
+    def recheck(self, key: str, latest: PersistentVolume | None) -> None:
+        if (position := self._positions.get(key)) is not None:
+            self._is_free[position] = latest is self._volumes[position]
+
+    def choose(self, claim: PersistentVolumeClaim, earlier: Iterable[Choice]) -> Choice:
+        """Each place offers its smallest volume, and one more for each that an earlier claim may have taken."""
+        taken = [choice.positions[self._link_nodes] for choice in earlier if choice.volumes is self._volumes]
+        left = self._suitable_but_for_size(claim)
+        left = left[self._is_free[left] & (self._sizes[left] >= requested_bytes(claim))]
+        none = len(self._volumes)
+        chosen = np.full(self._node_count, none)
+        for _ in range(len(taken) + 1):
+            smallest, places = np.full(self._place_count, none), self._places[left]
+            np.minimum.at(smallest, places, left)
+            offers = smallest[self._link_places]
+            for positions in taken:
+                offers[offers == positions] = none
+            np.minimum.at(chosen, self._link_nodes, offers)
+            left = left[left != smallest[places]]
+        return Choice(self._volumes, chosen)
+
+    def _suitable_but_for_size(self, claim: PersistentVolumeClaim) -> Indices:
+        claim = replace(claim, spec=replace(claim.spec, resources=Resources()))
+        key = msgspec.msgpack.encode(claim.spec)
+        if key not in self._suitable_by_spec:
+            labels = claim.spec.selector.match_labels.items() if claim.spec.selector else ()
+            candidates = min((self._by_label[label] for label in labels), key=len, default=range(len(self._volumes)))
+            suitable = [position for position in candidates if not mismatch(self._volumes[position], claim)]
+            self._suitable_by_spec[key] = np.array(suitable, np.intp)
+        return self._suitable_by_spec[key]
+
+
+class _Stock(View):
+    """A volume that is taken leaves its shelf. Only one that is free, and new or changed, calls for a new shelf."""
+
+    def fill(self) -> None:
+        self._shelves: dict[str, _Shelf] = {}  # by class
+        self._ever_reserved: defaultdict[str, set[str]] = defaultdict(set)  # volumes by claim
+        self._changed: set[str] = set()
+        for volume in self.cluster.all(PersistentVolume).values():
+            self._notice(volume)
+
+    def is_outdated_by(self, item: Object) -> bool:
+        if isinstance(item, PersistentVolume):
+            self._notice(item)
+            self._changed.add(item.key)
+        return False
+
+    def reserved_for(self, claim: PersistentVolumeClaim) -> PersistentVolume | None:
+        volumes = map(self.cluster.all(PersistentVolume).get, sorted(self._ever_reserved.get(claim.key, ())))
+        reserved = (volume for volume in volumes if volume and volume.spec.claim_ref and not mismatch(volume, claim))
+        return min(reserved, key=capacity_bytes, default=None)
+
+    def shelf(self, class_name: str) -> _Shelf:
+        volumes = self.cluster.all(PersistentVolume)
+        while self._changed:
+            key = self._changed.pop()
+            for shelf in self._shelves.values():
+                shelf.recheck(key, volumes.get(key))
+        if class_name not in self._shelves:
+            free = (each for each in volumes.values() if not each.spec.claim_ref and each.class_name == class_name)
+            self._shelves[class_name] = _Shelf(self.cluster.nodes, free)
+        return self._shelves[class_name]
+
+    def _notice(self, volume: PersistentVolume) -> None:
+        if holder := volume.spec.claim_ref:
+            self._ever_reserved[holder.key].add(volume.key)
+        else:
+            self._shelves.pop(volume.class_name, None)
