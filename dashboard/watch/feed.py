@@ -40,15 +40,22 @@ class Feed:
         self.trouble = self._first_trouble()
         self.is_current = False
 
-    def take(self, settle_seconds: float) -> list[Arrival]:
-        """The updates that are due. Once they are applied, `is_current` says whether the copy can be relied on."""
+    def gather(self) -> None:
+        """Add what has arrived to `held`."""
         self.trouble = self._first_trouble()  # read first: a stream delivers its listing before it clears this
         for _ in range(min(self._arrivals.qsize(), _MOST_WAITING - len(self.held))):
             self.held.append(self._arrivals.get())
+
+    def take(self, settle_seconds: float) -> list[Arrival]:
+        """The updates that are due. Once they are applied, `is_current` says whether the copy can be relied on."""
         ripe_at = time.monotonic() - (_REGROUP_SECONDS if self.trouble else settle_seconds)
         newest = max((arrival.order for arrival in self.held if arrival.at <= ripe_at), default=-1)
-        due = sorted((arrival for arrival in self.held if arrival.order <= newest), key=lambda arrival: arrival.order)
-        self.held = [arrival for arrival in self.held if arrival.order > newest]
+
+        def is_due(arrival: Arrival) -> bool:
+            return arrival.at <= ripe_at if arrival.update.kind == "Event" else arrival.order <= newest
+
+        due = sorted(filter(is_due, self.held), key=lambda arrival: arrival.order)
+        self.held = [arrival for arrival in self.held if not is_due(arrival)]
         self.is_current = not self.trouble and not any(isinstance(each.update, Listing) for each in self.held)
         return due
 

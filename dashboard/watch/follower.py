@@ -24,6 +24,7 @@ class Follower(ABC):
     def __init__(self, client: Client, scheduler: Scheduler, progress: Progress) -> None:
         self.client, self.scheduler, self.progress = client, scheduler, progress
         self.keep_event: Callable[[Event], None] = lambda event: None
+        self.keep_wait: Callable[[float], None] = lambda seconds: None  # from a pod's creation to its binding
         self.changes = 0  # applied so far
         self.needs_checkpoint = False  # something has changed that the journal does not hold
         self._feed: Feed | None = None
@@ -54,8 +55,8 @@ class Follower(ABC):
     def _take(self, feed: Feed) -> list[Arrival]:
         return feed.take(SETTLE_SECONDS)
 
-    def _ahead_of(self, pod: Pod, arrived: float) -> Iterator[Record]:
-        """Apply any later changes that belong before this one of the pod."""
+    def _ahead_of(self, item: AnyObject, arrived: float) -> Iterator[Record]:
+        """Apply any later changes that belong before this new version of an object."""
         return iter(())
 
     def _disconnect(self) -> None:
@@ -66,6 +67,7 @@ class Follower(ABC):
     def _catch_up(self) -> Iterator[Record]:
         progress = self.progress
         feed = self._feed = self._feed or Feed(self.client, progress.positions, self.scheduler.cluster.kinds)
+        feed.gather()
         arrivals = self._take(feed)
         if feed.trouble == CONNECTING:
             progress.state, progress.problem = "connecting", ""
@@ -80,22 +82,24 @@ class Follower(ABC):
             if isinstance(update, Listing):
                 yield from self._apply_listing(update)
                 continue
-            if isinstance(update.item, Pod):
+            if update.item and not update.is_deletion:
                 yield from self._ahead_of(update.item, arrived)
-            if record := self._apply_change(update, arrived):
+            progress.positions[update.kind] = update.version
+            if record := self._apply_change(update):
                 yield record
         if feed.is_current:
             progress.mark_current()
 
-    def _apply_change(self, change: Change, arrived: float) -> Record | None:
-        self.progress.positions[change.kind] = change.version
+    def _apply_change(self, change: Change) -> Record | None:
+        """This empties the change, so that one which is applied ahead of its turn is applied only once."""
+        changed, change.item = change.item, None
         if change.unreadable:
             self._note_unreadable(change.unreadable)
-        match change.item:
+        match changed:
             case item if item and change.is_deletion:
                 self._delete(item)
             case Pod() as pod:
-                return self._pod_changed(pod, arrived)
+                return self._pod_changed(pod, change.arrived)
             case item if item:
                 self._put(item)
         return None
@@ -124,7 +128,7 @@ class Follower(ABC):
         self.changes += 1
         if isinstance(item, Event):
             self.keep_event(item)
-            if item.reason == "Scheduled":  # there is one for every pod, and no later cycle has any use for it
+            if item.reason in ("Scheduled", "Preempted"):  # there are many, and no later cycle has any use for them
                 return
         self.scheduler.put(item)
 

@@ -1,7 +1,7 @@
 """Stores a watch's progress, events and waits in the same transactions as its cycles."""
 
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 
 import msgspec
 from django.db import transaction
@@ -15,7 +15,7 @@ from dashboard.watch.follower import Follower
 from dashboard.watch.models import PodEvent, Watch
 from dashboard.watch.progress import Progress
 from dashboard.watch.request import Request
-from scoring import Cycle, Record
+from scoring import Record
 from scoring.objects.events import Event
 
 _HEARTBEAT_SECONDS = 1
@@ -27,10 +27,12 @@ class Recorder:
     def __init__(self, follower: Follower, writer: RunWriter) -> None:
         self._follower, self._writer = follower, writer
         self._events = dict(follower.scheduler.cluster.all(Event))
+        self._waits: list[tuple[float, float]] = []
         self._stored = (-1, -1)
         self._stored_at = self._summarised_at = 0.0
         follower.keep_event = lambda event: self._events.update({event.key: event})
-        writer.alongside = self._store
+        follower.keep_wait = lambda seconds: self._waits.append((time.time(), seconds))
+        writer.alongside = lambda cycles: self._store()
 
     def finish_step(self) -> None:
         """Commit what the step did. While nothing happens, only say now and then that the watch is alive."""
@@ -43,15 +45,15 @@ class Recorder:
         elif now > self._stored_at + _HEARTBEAT_SECONDS:
             with transaction.atomic():
                 self._writer.lease.update()
-                self._store([])
+                self._store()
 
     def _mark(self) -> tuple[int, int]:
         return self._follower.changes, self._follower.scheduler.number
 
-    def _store(self, cycles: Sequence[Cycle]) -> None:
+    def _store(self) -> None:
         run_id = self._writer.lease.run_id
         save_progress(run_id, self._follower.progress)
-        waits.add(run_id, cycles)
+        waits.add(run_id, self._waits)
         PodEvent.objects.bulk_create(
             [_row(run_id, event) for event in self._events.values()],
             update_conflicts=True,
@@ -59,6 +61,7 @@ class Recorder:
             update_fields=_EVENT_FIELDS,
         )
         self._events.clear()
+        self._waits.clear()
         self._stored, self._stored_at = self._mark(), time.monotonic()
 
 

@@ -13,7 +13,7 @@ from dashboard.watch.client import Client
 from dashboard.watch.credentials import Target
 from dashboard.watch.follower import Follower
 from dashboard.watch.progress import Progress
-from dashboard.watch.shadow import Shadow, awaits_a_node
+from dashboard.watch.shadowing.shadow import Shadow, awaits_a_node
 from scoring.objects.pod import DEFAULT_SCHEDULER, Pod
 from scoring.scheduler.options import Mode
 

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http import HTTPStatus
 
 import msgspec
@@ -37,6 +37,7 @@ class Change:
     item: AnyObject | None = None
     is_deletion: bool = False
     unreadable: str = ""
+    arrived: float = field(default_factory=time.monotonic)
 
 
 class _Line(msgspec.Struct):

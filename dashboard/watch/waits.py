@@ -9,7 +9,6 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from dashboard.watch.models import Waits
-from scoring import Cycle
 
 Period = Literal["hour", "day", "month"]
 
@@ -34,9 +33,8 @@ class Chart(TypedDict):
     overall: Figures | None
 
 
-def add(run_id: int, cycles: Sequence[Cycle]) -> None:
-    """Call this in the transaction that stores the cycles."""
-    waits = [(each.at, each.observed.waited) for each in cycles if each.observed and each.observed.waited is not None]
+def add(run_id: int, waits: Sequence[tuple[float, float]]) -> None:
+    """Each wait is the time of a binding, and the seconds since the pod's creation."""
     for resolution in _RESOLUTIONS.values():
         rows = Waits.objects.filter(run=run_id, resolution=resolution)
         for stretch, group in itertools.groupby(waits, key=lambda wait: int(wait[0] // resolution)):

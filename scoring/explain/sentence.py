@@ -5,6 +5,7 @@ from scoring.explain.margins import Margins
 from scoring.explain.results import Explanation
 from scoring.explain.scene import Scene
 from scoring.record.cycle import Observed
+from scoring.record.headline import real_preemption
 
 
 def sentence(found: Explanation, margins: Margins, scene: Scene | None) -> str:
@@ -23,7 +24,7 @@ def sentence(found: Explanation, margins: Margins, scene: Scene | None) -> str:
             f"{words.listed(gates)} {words.agree(len(gates), 'is', 'are')} removed. If that happened now: {decision}"
         )
     if cycle.observed and cycle.observed.nominated:
-        return f"The real scheduler preempted on {cycle.observed.nominated}. In schedscope's scoring: {decision}"
+        return f"The real scheduler {real_preemption(cycle.observed)}. In schedscope's scoring: {decision}"
     if cycle.observed and cycle.observed.message and cycle.preemption:
         return f"The real scheduler refused this pod. In schedscope's scoring: {decision}"
     if cycle.observed and cycle.observed.message and cycle.node:

@@ -8,7 +8,15 @@ from scoring.objects.meta import Object, Part, Timestamp
 
 # By reason, not by reporter: managed autoscalers and renamed schedulers report under names of their own.
 _REASONS_KEPT = frozenset(
-    {"TriggeredScaleUp", "NotTriggerScaleUp", "FailedScaleUp", "Nominated", "FailedScheduling", "Scheduled"}
+    {
+        "TriggeredScaleUp",
+        "NotTriggerScaleUp",
+        "FailedScaleUp",
+        "Nominated",
+        "FailedScheduling",
+        "Scheduled",
+        "Preempted",
+    }
 )
 _LONGEST_MESSAGE = 4096
 

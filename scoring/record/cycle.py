@@ -76,6 +76,7 @@ class Observed(msgspec.Struct, omit_defaults=True):
     agreement: Agreement | None = None  # None if the two decisions can't be compared
     waited: float | None = None  # seconds from the pod's creation to its binding
     nominated: str | None = None  # the node on which the real scheduler preempted in this attempt
+    victims: list[str] = []  # the pods that it evicted there
 
 
 class Cycle(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):

@@ -1,7 +1,7 @@
 """A cycle in a few words."""
 
 from scoring.record.cycle import Cycle, Observed, Preemption, Record
-from scoring.wording import counted
+from scoring.wording import counted, some_of
 
 
 def total_of(record: Record, node: str) -> int | None:
@@ -25,7 +25,7 @@ def detail(record: Record) -> str:
     if cycle.outcome != "error" and cycle.observed and cycle.observed.node:
         return _standing(record, cycle.observed.node) + _caveat(cycle.observed)
     if cycle.observed and cycle.observed.nominated:
-        return f"the real scheduler preempted on {cycle.observed.nominated}. In schedscope: {_opinion(cycle)}"
+        return f"the real scheduler {real_preemption(cycle.observed)}. In schedscope: {_opinion(cycle)}"
     if cycle.observed and cycle.observed.message and (cycle.preemption or cycle.observed.message != cycle.message):
         return f"the real scheduler said: {cycle.observed.message} In schedscope: {_opinion(cycle)}"
     if cycle.preemption:
@@ -35,6 +35,12 @@ def detail(record: Record) -> str:
     if cycle.feasible == 1:
         return "the only feasible node"
     return _lead(record, cycle.node) if nodes.plugins and len(nodes.feasible) > 1 else ""
+
+
+def real_preemption(observed: Observed) -> str:
+    if observed.victims:
+        return f"evicted {some_of(observed.victims)} from {observed.nominated}"
+    return f"preempted on {observed.nominated}"
 
 
 def _opinion(cycle: Cycle) -> str:

@@ -1,5 +1,6 @@
 // On a cycle's page: the real scheduler's decision beside ours, and the pod's events.
 
+import { podLink } from "../history/links.js";
 import { get } from "../lib/api.js";
 import { errorState, facts, notice, panel } from "../lib/components.js";
 import { el } from "../lib/dom.js";
@@ -14,8 +15,8 @@ const DIFFERS =
   "Check that this watch has the real scheduler’s configuration. If it has, the likely cause is order: when " +
   "several pods are placed or retried at once, a shadow can’t be sure which of them the real scheduler had counted.";
 const OTHER_VICTIMS =
-  "The victims below are not those that were really evicted. The real scheduler samples the nodes on which it " +
-  "could preempt, and breaks ties among them at random.";
+  "Another node isn’t a disagreement. The real scheduler samples the nodes on which it could preempt, " +
+  "and breaks ties among them at random.";
 const EVENT_COLUMNS = [
   { title: "Last seen", kind: "time", cell: ({ at }) => dateTime(at) },
   { title: "Reason", cell: ({ reason }) => reason },
@@ -34,14 +35,20 @@ export function realDecisionPanel({ cycle }) {
     facts([
       ["The real scheduler", observed.node ? observed.node + rank : observed.message],
       ["It preempted on", observed.nominated],
+      ["It evicted", podList(cycle.run, observed.victims)],
       ["schedscope", cycle.node ?? cycle.message],
       ["It would preempt on", cycle.nominated],
+      ["It would evict", podList(cycle.run, cycle.victims)],
       ["Creation to binding", waitInWords(observed)],
     ]),
     observed.nominated && cycle.nominated && observed.nominated !== cycle.nominated && notice("info", OTHER_VICTIMS),
     observed.agreement === "sampled" && notice("info", SAMPLED),
     observed.agreement === "differs" && notice("warn", DIFFERS),
   );
+}
+
+function podList(runId, pods) {
+  return pods.length && pods.map((pod, index) => [index ? ", " : "", podLink(runId, pod)]);
 }
 
 export function eventsPanel({ cycle, run }) {

@@ -2,7 +2,7 @@
 
 import { badge } from "../lib/components.js";
 import { el } from "../lib/dom.js";
-import { NONE, duration, number } from "../lib/format.js";
+import { NONE, count, duration, number } from "../lib/format.js";
 
 const CAVEATS = {
   sampled: [
@@ -47,7 +47,8 @@ export function briefStanding({ observed, node, feasible, rejected_by }) {
 export function shadowAnswer({ pod, observed, node, nominated, feasible }) {
   const subject = el("strong", pod);
   if (observed.node) return [subject, " went to ", el("strong", observed.node), `, ${standing(observed, feasible)}.`];
-  if (observed.nominated) return [subject, " preempted other pods on ", el("strong", observed.nominated), "."];
+  const victims = observed.victims.length ? count(observed.victims.length, "pod") : "other pods";
+  if (observed.nominated) return [subject, ` preempted ${victims} on `, el("strong", observed.nominated), "."];
   const refused = [subject, " was refused by the real scheduler"];
   if (nominated) return [...refused, `, though ours would preempt on ${nominated}.`];
   return [...refused, node ? `, though it fits ${node}.` : ", as it would be by ours."];

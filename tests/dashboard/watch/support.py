@@ -140,6 +140,12 @@ class Following:
             time.sleep(0.05)
         return result
 
+    def has_arrived(self, text, times):
+        """Whether so many changes that mention the text are waiting to be applied."""
+        feed = self.follower._feed
+        feed.gather()
+        return sum(text in repr(arrival) for arrival in feed.held) >= times
+
     def connected(self):
         self.until(lambda: self.progress.state == "connected")
         return self

@@ -11,6 +11,8 @@ from tests.dashboard.watch.scripted import ScriptedServer, line, page, refusal
 from tests.dashboard.watch.support import Following
 from tests.support.objects import node, pod, running
 
+PREEMPTED = "PreemptionByScheduler"
+
 
 @pytest.fixture
 def server(tmp_path):
@@ -46,6 +48,22 @@ def test_bindings_are_scored_in_the_order_in_which_they_were_decided(server):
     with Following(server.kubeconfig) as watch:
         watch.until(lambda: watch.progress.positions["Pod"] == "5")
     assert [(cycle.pod, cycle.observed.rank) for cycle in watch.cycles] == [("default/a", 1), ("default/b", 1)]
+
+
+def test_without_events_the_victims_are_the_pods_marked_on_the_nominated_node(server):
+    """Up to 1.32 they are gone before the nomination is written."""
+    low, high = running(pod("low", cpu="8"), "n"), pod("high", cpu="8", priority=10)
+    marked = low | {"status": {"conditions": [{"type": "DisruptionTarget", "status": "True", "reason": PREEMPTED}]}}
+    refused = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "full"}
+    nominated = high | {"status": {"conditions": [refused], "nominatedNodeName": "n"}}
+    changes = [("ADDED", high), ("MODIFIED", marked), ("DELETED", marked), ("MODIFIED", nominated)]
+    server.lists["nodes"].append(page(node("n")))
+    server.lists["pods"].append(page(low))
+    server.watches["pods"].append((200, [line(*change, version) for version, change in enumerate(changes, 2)]))
+    with Following(server.kubeconfig) as watch:
+        watch.until(lambda: watch.progress.positions["Pod"] == "5")
+    [cycle] = watch.cycles
+    assert (cycle.observed.victims, cycle.observed.agreement) == (["default/low"], "agrees")
 
 
 def test_a_pod_that_needs_a_forbidden_kind_is_incomplete(server):

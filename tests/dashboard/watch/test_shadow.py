@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from dashboard.watch import caveats, order
 from dashboard.watch.client import Client, ClusterError
 from dashboard.watch.credentials import Target
+from dashboard.watch.shadowing import caveats, order
 from scoring.objects.node import HOSTNAME, ZONE
 from scoring.record.headline import detail
 from tests.agreement.scheduler_log import FLAGS, SchedulerLog
@@ -126,6 +126,24 @@ def test_a_real_preemption_is_shown_with_its_own_node(plane, shadow_kubeconfig):
     )
 
 
+def test_each_real_preemption_is_scored_before_its_victims_leave_and_names_them(plane, shadow_kubeconfig):
+    """Both happen on one node while the shadow is not looking. The pod that started last goes first."""
+    plane.load([node("n"), running(pod("old", cpu="4"), "n", 0), running(pod("new", cpu="4"), "n", 1)])
+    with Following(shadow_kubeconfig) as watch, real_scheduler(plane):
+        watch.connected()
+        for name in "ab":
+            urgent = plane.create(pod(name, cpu="4", priorityClassName="system-cluster-critical"))
+            wait_for(lambda: plane.get(urgent)["spec"].get("nodeName"), "a binding")  # noqa: B023
+        wait_for(lambda: watch.has_arrived("reason='Preempted'", 2), "the events")
+        wait_for(lambda: watch.has_arrived("type='PodScheduled', status='True'", 2), "the bindings")
+        watch.until(lambda: watch.of("b") and watch.of("b")[-1].node)
+    for name, victim in (("a", "default/new"), ("b", "default/old")):
+        cycle = watch.of(name)[0]
+        assert (cycle.observed.nominated, cycle.observed.victims, cycle.observed.agreement) == ("n", [victim], "agrees")
+        assert [each.pod for each in cycle.preemption.victims] == [victim]
+    assert detail(watch.records[0]).startswith("the real scheduler evicted default/new from n. In schedscope: ")
+
+
 def test_a_backlog_that_kube_scheduler_starts_on_is_left_out_of_the_agreement(plane, shadow_kubeconfig, monkeypatch):
     monkeypatch.setattr(order, "_SILENCE_SECONDS", 0.3)
     plane.load([node("a"), node("b")])
@@ -139,33 +157,6 @@ def test_a_backlog_that_kube_scheduler_starts_on_is_left_out_of_the_agreement(pl
             watch.until(lambda: watch.of("later"))
     assert [cycle.observed.agreement for cycle in watch.cycles] == [None, None, None, "agrees"]
     assert [cycle.notes for cycle in watch.cycles] == [[caveats.PILED_UP]] * 3 + [[]]
-
-
-def test_only_the_first_consumer_of_a_claim_that_binds_late_is_approximate(plane, shadow_kubeconfig):
-    """The second pod has the same name and claim, as a StatefulSet's would."""
-    size = {"storage": "1Gi"}
-    both = {"storageClassName": "local", "accessModes": ["ReadWriteOnce"]}
-    on_a = {"nodeSelectorTerms": [{"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": ["a"]}]}]}
-    disk = both | {"capacity": size, "local": {"path": "/disk"}, "nodeAffinity": {"required": on_a}}
-    late = resource("StorageClass", "local", provisioner="example.com/disk", volumeBindingMode="WaitForFirstConsumer")
-    claim = resource("PersistentVolumeClaim", "data", spec=both | {"resources": {"requests": size}})
-    database = pod("db-0", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}])
-    plane.load([node("a"), node("b"), late, claim])
-    with Following(shadow_kubeconfig) as watch:
-        watch.connected()
-        plane.load([database])
-        plane.create(resource("PersistentVolume", "disk", spec=disk))
-        completed = {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
-        plane.patch(claim, {"metadata": completed, "spec": {"volumeName": "disk"}})
-        bind(plane, "db-0", "a")
-        plane.delete(database)
-        plane.create(database)
-        bind(plane, "db-0", "a")
-        watch.until(lambda: len(watch.cycles) == 2)
-    assert [(cycle.notes, cycle.observed.agreement) for cycle in watch.cycles] == [
-        ([caveats.LATE_VOLUME], None),
-        ([], "agrees"),
-    ]
 
 
 def test_updates_that_change_nothing_stay_out_of_the_journal(plane, shadow_kubeconfig):

@@ -18,7 +18,8 @@ def compare(record: Record, profile: Profile, pod: Pod) -> None:
         # Our own pick among equals would only be another throw of the dice.
         cycle.node, cycle.overruled = observed.node, cycle.node != observed.node
     condition = pod.status.condition("PodScheduled")
-    if not observed.approximate and not (condition and condition.reason == "SchedulerError"):
+    has_failed = not observed.node and condition and condition.reason == "SchedulerError"
+    if not observed.approximate and not has_failed:
         observed.agreement = _agreement(record, observed, profile, pod)
 
 

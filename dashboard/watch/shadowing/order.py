@@ -6,11 +6,9 @@ never refused, is bound a moment later, that pod was already counted on its node
 That doesn't hold for pods that piled up while it was away: it queues those as its first listing returns them.
 """
 
+import itertools
 import math
-from collections.abc import Iterable, Iterator
 
-from dashboard.watch.feed import Arrival
-from dashboard.watch.stream import Change
 from scoring.objects.pod import Pod
 
 _SILENCE_SECONDS = 3  # a scheduler that is running answers far sooner
@@ -21,7 +19,6 @@ class DecisionOrder:
         self._untried: dict[str, tuple[Pod, float]] = {}  # in order of arrival, and when
         self._piled_up: set[str] = set()
         self._decided_at = -math.inf
-        self._coming: dict[str, tuple[Pod, float]] = {}  # by uid: bindings that have arrived, and when
 
     @property
     def has_backlog(self) -> bool:
@@ -44,20 +41,12 @@ class DecisionOrder:
             self._untried.clear()
         self._decided_at = arrived
 
-    def foresee(self, arrivals: Iterable[Arrival]) -> None:
-        self._coming = {}
-        for _, arrived, update in arrivals:
-            if isinstance(update, Change) and isinstance(pod := update.item, Pod) and pod.spec.node_name:
-                self._coming.setdefault(pod.metadata.uid or pod.key, (pod, arrived))
-
-    def overtaken_by(self, pod: Pod) -> Iterator[tuple[Pod, float]]:
-        """The bindings still to be applied that were decided before this pod's."""
-        for earlier, _ in self._untried.values() if pod.key in self._untried else ():
-            if earlier.key == pod.key:
-                return
-            binding = self._coming.get(earlier.metadata.uid or earlier.key)
-            if binding and _queue_of(earlier) == _queue_of(pod):
-                yield binding
+    def ahead_of(self, pod: Pod) -> list[str]:
+        """The pods that were decided before this one, though we have yet to apply that."""
+        if pod.key not in self._untried:
+            return []
+        earlier = itertools.takewhile(lambda other: other.key != pod.key, (each for each, _ in self._untried.values()))
+        return [other.key for other in earlier if _queue_of(other) == _queue_of(pod)]
 
 
 def _queue_of(pod: Pod) -> object:

@@ -1,0 +1,1 @@
+"""Shadow mode: scoring what the real scheduler decides."""

@@ -1,0 +1,23 @@
+"""What the real scheduler's decisions leave on pods."""
+
+from scoring.objects.pod import Pod
+
+
+def refusal(pod: Pod) -> str | None:
+    condition = pod.status.condition("PodScheduled")
+    return condition.message if condition and condition.reason in ("Unschedulable", "SchedulerError") else None
+
+
+def is_decided_anew(pod: Pod, before: Pod) -> bool:
+    """Whether a pod that had no node has been bound, or refused in other words than last time."""
+    return bool(pod.spec.node_name) or refusal(pod) not in (None, refusal(before))
+
+
+def new_nomination(pod: Pod, before: Pod) -> str | None:
+    node = pod.status.nominated_node_name
+    return node if node and node != before.status.nominated_node_name else None
+
+
+def is_victim(pod: Pod) -> bool:
+    condition = pod.status.condition("DisruptionTarget")
+    return condition is not None and (condition.status, condition.reason) == ("True", "PreemptionByScheduler")
