@@ -68,5 +68,5 @@ class EarlierFiles:
 
 
 def _marks(fingerprints: list[str], ranks: list[int]) -> Ints:
-    hashes: Ints = np.fromiter(map(hash, fingerprints), np.int64)
-    return hashes & ~255 | np.array(ranks, np.int64)
+    marks = np.fromiter(map(hash, fingerprints), np.int64) & ~255
+    return np.asarray(marks | np.array(ranks, np.int64))
