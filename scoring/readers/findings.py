@@ -5,11 +5,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
 import msgspec
 
 from scoring.errors import InputError
 from scoring.manifests.catalogue import Catalogue
+from scoring.manifests.custom import may_create_pods
 from scoring.manifests.running import DESIRED_REPLICAS
 from scoring.manifests.workloads import WORKLOADS, Workload
 from scoring.objects.events import Event
@@ -29,9 +31,17 @@ _CONTAINERS = re.compile(rb'"containers": *\[')
 _ONLY_REPORTS_ON_CONTAINERS = "PodMetrics"  # which support bundles hold, without a uid
 
 
+class _Outline(msgspec.Struct):
+    metadata: Any = None
+
+
+def _group(api_version: str | None) -> str:
+    return (api_version or "").rpartition("/")[0]
+
+
 def is_read(kind: str, api_version: str | None) -> bool:
     """Other API groups reuse the names: Knative has a Service, Longhorn a Node, Volcano a Job."""
-    group = (api_version or "").rpartition("/")[0]
+    group = _group(api_version)
     return kind in _GROUPS and (group == _GROUPS[kind] or group in _SECOND_HOMES)
 
 
@@ -71,7 +81,7 @@ class Findings:
             self.configurations += configuration.in_config_map(data, source)
         elif (meant := _misspelt(kind)) and is_read(meant, api_version):
             raise InputError(f"kind: {kind[:100]!r} is not a kind; write {meant}")
-        elif self._expand and kind != _ONLY_REPORTS_ON_CONTAINERS and _CONTAINERS.search(memoryview(data)):
+        elif self._expand and (may_create_pods(_group(api_version), kind) or _lists_containers(data, kind)):
             self._add_unknown_workload(data, kind)
 
     def covered_kinds(self) -> set[str]:
@@ -108,10 +118,12 @@ class Findings:
                 self.catalogue.add(event, source)
 
     def _add_unknown_workload(self, data: msgspec.Raw, kind: str) -> None:
-        match msgspec.json.decode(data):
-            case {"metadata": {"annotations": {"helm.sh/hook": str(hooks)}}} if _is_idle(hooks):
+        match msgspec.json.decode(data, type=_Outline).metadata:
+            case {"uid": uid} if uid:
+                pass  # its pods are exported too
+            case {"annotations": {"helm.sh/hook": str(hooks)}} if _is_idle(hooks):
                 self.idle_hooks += 1
-            case {"metadata": {"name": str(name)} as metadata} if not metadata.get("uid"):
+            case {"name": str(name)} | {"generateName": str(name)}:
                 self.unknown_workloads.append(f"{kind} {name}"[:300])
 
     def _skips_as_hook(self, item: Object) -> bool:
@@ -121,6 +133,10 @@ class Findings:
         skipped = self._expand and not item.metadata.uid and _is_idle(hooks)
         self.idle_hooks += skipped
         return skipped
+
+
+def _lists_containers(data: msgspec.Raw, kind: str) -> bool:
+    return kind != _ONLY_REPORTS_ON_CONTAINERS and _CONTAINERS.search(memoryview(data)) is not None
 
 
 def _is_idle(hooks: str) -> bool:
