@@ -3,10 +3,12 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 JOBS ?= 2
 KUBERNETES ?= 1.34.3
+AXE ?= 4.14.1
 SEED ?= $(shell $(PYTHON) -c 'import random; print(random.randrange(10**6))')
 
 # Sets then iterate in the same order in every run of the tests.
-test fuzz: export PYTHONHASHSEED ?= 0
+test fuzz: export PYTHONHASHAXE ?= 4.14.1
+SEED ?= 0
 
 .PHONY: run install test lint format agreement fuzz fixtures bench tools pin help
 
@@ -45,9 +47,10 @@ bench: install  ## run every benchmark at full size
 		echo "$$script"; $(BIN)/python -m benchmarks.$$(basename $$script .py); \
 	done
 
-tools:  ## install a real control plane and docker-compose into .tools, with micromamba
+tools:  ## install a real control plane, docker-compose and axe-core into .tools, with micromamba and npm
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools" --override-channels --channel conda-forge \
 		kubernetes-server=$(KUBERNETES) kubernetes-client=$(KUBERNETES) etcd docker-compose
+	npm install --prefix .tools --no-save --ignore-scripts --no-audit --no-fund axe-core@$(AXE)
 
 pin: install  ## write the requirements files anew from pyproject.toml; ARGS=--upgrade moves the pins
 	$(BIN)/uv pip compile pyproject.toml --output-file requirements.txt $(PIN_FLAGS)

@@ -8,7 +8,6 @@ from unittest import mock
 import hypothesis
 import pytest
 from django.conf import settings
-from hypothesis import HealthCheck
 from hypothesis.internal.constants_ast import Constants
 
 from tests.support.controlplane import ControlPlane

@@ -20,6 +20,15 @@ def visit(browser):
 
 
 @pytest.fixture
+def stranger(browser):
+    """A tab that is not signed in."""
+    visitor = Visitor(browser)
+    yield visitor.context.new_page()
+    visitor.close()
+    assert visitor.errors == []
+
+
+@pytest.fixture
 def first_attempt(server, visit):
     """`first_attempt(name)` opens that pod's first cycle, on the module's `server`."""
 

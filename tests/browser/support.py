@@ -5,13 +5,13 @@ import contextlib
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.objects import write_list
-from tests.support.processes import wait_for
+from tests.support.processes import PATIENCE, wait_for
 from tests.support.programs import ROOT, program
 from tests.support.server import Server
 
 SAMPLE = ROOT / "tests" / "samples" / "get.yaml"
 LAPTOP = {"width": 1440, "height": 900}
-PATIENCE_MS = 30_000
+PATIENCE_MS = PATIENCE * 1000
 _OFFLINE_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -28,7 +28,7 @@ def chromium():
     executable = program("chromium")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=_OFFLINE_FLAGS)
+        browser = playwright.chromium.launch(executable_path=executable, args=_OFFLINE_FLAGS, timeout=PATIENCE_MS)
         with contextlib.closing(browser):
             yield browser
 
@@ -44,9 +44,11 @@ def scheduled(folder, cluster):
 class Visitor:
     """One browser profile, which notes every script error and every breach of the content security policy."""
 
-    def __init__(self, browser):
+    def __init__(self, browser, **options):
         self.errors = []
-        self.context = browser.new_context(viewport=LAPTOP, permissions=["clipboard-read", "clipboard-write"])
+        permissions = ["clipboard-read", "clipboard-write"]
+        self.context = browser.new_context(viewport=LAPTOP, permissions=permissions, **options)
+        self.context.set_default_timeout(PATIENCE_MS)
         self.context.on("weberror", lambda event: self.errors.append(event.error.stack))
         self.context.on("console", self._note_policy_breach)
 
@@ -55,8 +57,12 @@ class Visitor:
             self.context.request.get(server.sign_in_link)
             _sessions[server.token] = self.context.cookies()
         self.context.add_cookies(_sessions[server.token])
+        return self.open(server.url + path)
+
+    def open(self, url):
         page = self.context.new_page()
-        page.goto(server.url + path)
+        page.goto(url)
+        settle(page)
         return page
 
     def close(self):
@@ -67,12 +73,31 @@ class Visitor:
             self.errors.append(message.text)
 
 
+def settle(page):
+    """Wait until nothing is loading. A panel that arrives moves what is below it, even in the middle of a click."""
+    expect(page.locator(".state.loading:visible, #lead [role=status]")).to_have_count(0)
+
+
+def reload(page):
+    page.reload()
+    settle(page)
+
+
+def click_chart(chart, x, y):
+    """Plotly reports a click only on the point whose tooltip it is showing."""
+    chart.locator(".nsewdrag").hover(position={"x": x, "y": y}, force=True)
+    expect(chart.locator(".hoverlayer text").first).to_be_visible()
+    chart.page.mouse.down()
+    chart.page.mouse.up()
+
+
 def upload(page, *files, name=""):
     """Start a run from the page of runs."""
     page.get_by_role("button", name="New run").click()
     page.get_by_label("Cluster files").set_input_files(files)
     page.get_by_label("Name", exact=True).fill(name)
     page.get_by_role("button", name="Start the run").click()
+    page.mouse.move(0, 0)  # or it might come to rest on the run's feed, which holds still under it
 
 
 def enter(field, value):

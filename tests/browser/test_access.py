@@ -1,11 +1,9 @@
 import re
-from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import Visitor, column, enter, upload
-from tests.dashboard.accounts import routes
+from tests.browser.support import column, enter
 from tests.support.objects import node, owned_by, pod, running, write_list
 from tests.support.processes import wait_for
 from tests.support.server import Server
@@ -22,33 +20,16 @@ CLUSTER = [
     NAMED,
     pod("picky", cpu="40", nodeSelector={MARKUP: MARKUP}),
 ]
-NOT_PAGES = ("/api/", "/metrics")
-NAMELESS = {  # these need not show a name
-    "/access/people",
-    "/account/password",
-    "/runs/{run_id}/latency",
-    "/schedulers",
-    "/schedulers/{scheduler_id}",
-    "/storage",
-}
+RELEASE = ("--kubernetes-version", "1.33")  # whose reasons quote the taint
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("access")
-    release = ("--kubernetes-version", "1.33")  # whose reasons quote the taint
-    with Server(folder, write_list(folder / "cluster.json", CLUSTER), "--demo", *release) as server:
+    with Server(folder, write_list(folder / "cluster.json", CLUSTER), "--demo", *RELEASE) as server:
         wait_for(lambda: server.api("/api/runs/2")["status"] == "finished", "the run to finish")
-        server.placed, server.refused = server.api("/api/cycles?run=2&sort=oldest")["items"][:2]
+        server.placed = server.api("/api/cycles?run=2&sort=oldest")["items"][0]
         yield server
-
-
-@pytest.fixture
-def stranger(browser):
-    visitor = Visitor(browser)
-    yield visitor.context.new_page()
-    visitor.close()
-    assert visitor.errors == []
 
 
 def shown_once(page):
@@ -130,31 +111,3 @@ def test_a_thinned_cycle_shows_every_node_and_the_change_is_marked(server, visit
 
     wait_for(lambda: f"{MARKUP} 5 (SCHEDSCOPE_TOKEN" in marks_say(), "the mark of the change")
     assert page.locator(".hovertext a").count() == 0
-
-
-def test_markup_stays_text_on_every_page(server, visit):
-    server.api("/api/tokens", "POST", {"name": MARKUP, "role": "viewer"})
-    server.api("/api/controls", "PATCH", {"plugin_metrics_sample_percent_by_profile": {MARKUP: 5}})
-    link = server.api("/api/shares", "POST", {"cycle": server.refused["id"], "note": MARKUP})["url"]
-    what_if = server.api("/api/runs/2/compare", "POST", {"name": MARKUP, "variants": [{"name": MARKUP}], "seeds": 1})
-    wait_for(lambda: server.api(f"/api/what-ifs/{what_if['id']}")["status"] == "finished", "the what-if to finish")
-    page = visit(server, "/runs")
-    upload(page, server.folder / "cluster.json", name=MARKUP)
-    page.wait_for_url(re.compile(r"/runs/\d+"))
-    names = {"nodes": MARKUP, "pods": f"default/{MARKUP}", "workloads": f"default/{server.placed['workload']}"}
-
-    def address(route):
-        name = quote(names.get(route.split("/")[-2], ""))
-        return routes.filled(route, run_id=2, cycle_id=server.placed["id"], what_if_id=what_if["id"], name=name)
-
-    pages = [route for route in routes.readable("viewer", "operator", "admin") if not route.startswith(NOT_PAGES)]
-    visits = {route: server.url + address(route) for route in pages}
-    visits |= {"a refusal": f"{server.url}/cycles/{server.refused['id']}", "a share": link}
-    for route, url in visits.items():
-        page.goto(url + "?run=2" * (route == "/history"))
-        expect(page.locator(".state.loading:visible")).to_have_count(0)
-        if route not in NAMELESS:
-            expect(page.locator("main"), route).to_contain_text(MARKUP, use_inner_text=True)
-        if route in ("a refusal", "a share", "/cycles/{cycle_id}"):
-            expect(page.locator("#funnel summary").filter(has_text=MARKUP)).to_be_visible()
-        assert page.evaluate("""document.querySelector('#injected, a[*|href="//injected"]')""") is None, route

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import column, scheduled
+from tests.browser.support import column, reload, scheduled
 from tests.support.objects import node, pod, running
 
 MARKUP = "<img src=x>"
@@ -52,14 +52,14 @@ def test_sort_columns_search_and_tab_survive_a_reload(first_attempt):
     page.get_by_role("button", name="Node", exact=True).press("Enter")
     page.get_by_text("Columns").click()
     page.get_by_role("checkbox", name="NodeResourcesFit").uncheck()
-    page.reload()
+    reload(page)
     expect(column(page, "node")).to_contain_text(["web-2", "web-10"])
     expect(column(page, "score.NodeResourcesFit")).to_have_count(0)
 
     page.keyboard.press("/")
     page.keyboard.type("batch")
     page.get_by_role("button", name="Rejected 2").click()
-    page.reload()
+    reload(page)
     expect(column(page, "node")).to_have_text(["batch-1", "batch-2"])
 
 

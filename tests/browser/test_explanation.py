@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import column, enter, scheduled
+from tests.browser.support import column, enter, reload, scheduled
 from tests.scoring.explain.test_events import core
 from tests.support.objects import PREFERRED, configuration, node, pod, running
 
@@ -50,7 +50,7 @@ def test_a_placement_shows_its_margin_and_the_outvoted_preference(first_attempt)
 def test_a_cell_opens_to_its_working_and_stays_open_in_the_address(first_attempt):
     page = first_attempt("web")
     column(page, "score.NodeResourcesFit").get_by_role("button", name="scored busy").press("Enter")
-    page.reload()
+    reload(page)
     working = page.get_by_role("dialog", name="NodeResourcesFit on busy")
     expect(working).to_contain_text("CPU: 4 requested + 1 for this pod, of 8 allocatable")
     expect(working).to_contain_text("185 · 37 × weight 5")
@@ -61,7 +61,7 @@ def test_a_cell_opens_to_its_working_and_stays_open_in_the_address(first_attempt
 def test_any_node_can_be_compared(first_attempt):
     page = first_attempt("web")
     enter(page.get_by_label("Node to look at"), "fenced")
-    page.reload()
+    reload(page)
     expect(page.locator("#compare .blockers li")).to_contain_text([f"taint team={MARKUP}", "short by 250m CPU"])
     expect(page.locator("#compare .fixes")).to_contain_text("request 250m less CPU")
     column(page, "node").get_by_role("button", name="busy").click()
@@ -82,7 +82,7 @@ def test_a_reason_opens_to_its_nodes_and_a_node_to_all_of_its_blockers(first_att
     page = first_attempt("new")
     page.locator("#funnel").get_by_text("untolerated taint").click()
     page.wait_for_url("**reason=*")
-    page.reload()
+    reload(page)
     page.locator("#funnel").get_by_role("button", name="fenced").click()
     expect(page.locator("#compare")).to_contain_text("fenced was rejected by TaintToleration and NodeResourcesFit.")
 
@@ -96,7 +96,7 @@ def test_the_attempt_that_succeeded_is_a_click_away(first_attempt):
 def test_without_a_worker_the_page_still_has_the_record(first_attempt):
     page = first_attempt("web")
     page.route("**/explanation", lambda route: route.fulfill(status=503, json={"detail": "No worker answered."}))
-    page.reload()
+    reload(page)
     expect(page.locator("#lead")).to_contain_text("50 points ahead of busy")
     expect(page.locator("#lead")).to_contain_text("could not be explained. No worker answered.")
     expect(page.locator("#rejections")).to_contain_text("untolerated taint")

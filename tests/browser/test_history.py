@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import SAMPLE, enter, scheduled, upload
+from tests.browser.support import SAMPLE, click_chart, enter, reload, scheduled, settle, upload
 from tests.support.objects import node, owned_by, pod
 
 ZONE = "topology.kubernetes.io/zone"
@@ -32,14 +32,14 @@ def test_a_search_is_in_the_address_and_exports(server, visit):
     expect(rows(page)).to_have_count(50)
     page.get_by_role("button", name="Next").click()
     expect(rows(page)).to_have_count(11)
-    page.reload()
+    reload(page)
     expect(rows(page)).to_have_count(11)
 
     page.get_by_role("searchbox").fill("EB-5")
     page.get_by_text("More filters").click()
     enter(page.get_by_label("Took at most"), 60000)
     expect(page).to_have_url(re.compile(r"(?=.*q=EB-5)(?=.*max_duration=60000ms)(?!.*cursor)/history"))
-    page.reload()
+    reload(page)
     expect(rows(page)).to_have_count(11)  # web-5, and web-50 to web-59
     expect(page.get_by_label("Took at most")).to_have_value("60000ms")
 
@@ -56,6 +56,7 @@ def test_names_lead_to_their_pages(server, visit):
     page = visit(server, "/runs/1/cycles")
     page.get_by_role("link", name="default/web-59").click()
     expect(page.locator("h1")).to_contain_text("default/web-59 went to east-1 at its first attempt.")
+    settle(page)
     page.get_by_role("link", name="Job/web").click()
     expect(page.locator("h1")).to_have_text("60 pods of Job/web went to east-1.")
     expect(rows(page, "Pods by zone")).to_have_text([f"{MARKUP}100", "east16060"])
@@ -81,7 +82,7 @@ def test_a_page_says_when_it_rests_on_the_latest_cycles(server, visit):
 def test_a_cell_of_the_heat_map_opens_its_cycles(server, visit):
     page = visit(server, "/runs/1/heat-map")
     expect(page.locator(".pile-up")).to_contain_text("60 pods went to 1 node. The largest pile-up was 2 pods on east-1")
-    page.locator(".nsewdrag").click(position={"x": 10, "y": 20})
+    click_chart(page.get_by_role("figure"), 10, 20)
     expect(page).to_have_url(re.compile(r"/runs/1/cycles\?from_number=1&to_number=2&node=east-1"))
     expect(rows(page)).to_have_count(2)
 

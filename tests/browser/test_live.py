@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import enter
+from tests.browser.support import enter, reload
 from tests.support.server import Server
 
 
@@ -29,7 +29,7 @@ def test_a_paused_feed_holds_still_while_the_run_goes_on(demo, visit):
 def test_the_chart_of_plugins_is_in_the_address(demo, visit):
     page = visit(demo)
     page.get_by_label("What to chart").select_option("p99 by plugin")
-    page.reload()
+    reload(page)
     expect(page.locator("#latency .chart-key")).to_contain_text("plugins that peak highest")
     expect(page.locator("#latency")).to_contain_text("from schedscope’s engine")
 

@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import LAPTOP, SAMPLE, upload
+from tests.browser.support import SAMPLE, Visitor, settle, upload
 from tests.support.processes import wait_for
 from tests.support.proxy import Proxy
 from tests.support.server import Server
@@ -27,9 +27,9 @@ def site(tmp_path_factory):
 def profile(browser, site):
     link = site.web.wait_until(lambda: re.search(r"Sign in: (\S+)", site.web.output()))[1]
     assert link.startswith(site.proxy.url)
-    with browser.new_context(viewport=LAPTOP, base_url=site.proxy.url, ignore_https_errors=True) as context:
-        context.request.get(link)
-        yield context
+    with contextlib.closing(Visitor(browser, base_url=site.proxy.url, ignore_https_errors=True)) as visitor:
+        visitor.context.request.get(link)
+        yield visitor.context
 
 
 @pytest.fixture
@@ -95,6 +95,7 @@ def test_an_upload_is_exported_and_loaded_again(page, tmp_path):
 def test_pins_and_limits_are_set_in_pages(site, page):
     [cycle] = wait_for(lambda: site.api("/api/cycles?run=1&limit=1")["items"], "the demo's first cycle")
     page.goto(f"/cycles/{cycle['id']}")
+    settle(page)
     page.get_by_role("button", name="Pin", exact=True).click()
     expect(page.get_by_role("button", name="Unpin")).to_be_visible()
     page.goto("/runs")
@@ -109,5 +110,6 @@ def test_pins_and_limits_are_set_in_pages(site, page):
     assert site.api("/api/retention")["days"] == 3
 
     page.get_by_role("link", name="Demo cluster").click()
+    settle(page)
     page.get_by_role("button", name="Pin", exact=True).click()
     expect(page.locator("#run-badges")).to_contain_text("Pinned")

@@ -53,11 +53,9 @@ def test_the_demo_is_listed_apart_and_can_be_cancelled(server, visit):
     expect(page.get_by_role("region", name="Your runs")).not_to_contain_text("Cancelled")
 
 
-def test_a_stranger_is_asked_to_sign_in(server, browser):
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto(f"{server.url}/runs")
-        page.get_by_label("Username").fill("admin")
-        page.get_by_label("Password").fill("admin")
-        page.get_by_role("button", name="Sign in").click()
-        expect(page.get_by_role("alert")).to_contain_text("correct username and password")
+def test_a_stranger_is_asked_to_sign_in(server, stranger):
+    stranger.goto(f"{server.url}/runs")
+    stranger.get_by_label("Username").fill("admin")
+    stranger.get_by_label("Password").fill("admin")
+    stranger.get_by_role("button", name="Sign in").click()
+    expect(stranger.get_by_role("alert")).to_contain_text("correct username and password")

@@ -18,7 +18,7 @@ def test_a_watch_starts_from_the_runs_page_and_excuses_a_sampled_rank(serve, vis
         page = visit(serve(SCHEDSCOPE_KUBECONFIG=cluster.kubeconfig), "/runs")
         page.get_by_role("button", name="Watch a cluster").click()
         page.get_by_role("button", name="Watch local").click()
-        expect(page.locator("#watch")).to_contain_text("a lower rank isn’t a disagreement", timeout=30_000)
+        expect(page.locator("#watch")).to_contain_text("a lower rank isn’t a disagreement")
         expect(page.locator("#watch")).to_contain_text("Connected")
         page.locator("#feed").get_by_role("link", name="default/web").click()
         expect(page.locator("#real")).to_contain_text("n7, rank 2 of 101")

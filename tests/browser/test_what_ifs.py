@@ -8,10 +8,8 @@ import yaml
 from playwright.sync_api import expect
 
 from scoring.objects.node import ZONE
-from tests.browser.support import enter
-from tests.support.objects import PREFERRED, configuration, node, owned_by, pod, write_list
-from tests.support.processes import wait_for
-from tests.support.server import Server
+from tests.browser.support import enter, reload, scheduled, settle
+from tests.support.objects import PREFERRED, configuration, node, owned_by, pod
 
 MARKUP = "<img src=x>"
 FOND_OF_B = {"weight": 1, "preference": {"matchExpressions": [{"key": ZONE, "operator": "In", "values": ["b"]}]}}
@@ -27,9 +25,7 @@ FIRST_CYCLE = "/cycles/10000000001"
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("what-ifs")
-    with Server(folder, write_list(folder / "cluster.json", CLUSTER)) as server:
-        wait_for(lambda: server.api("/api/runs/1")["status"] == "finished", "the run to finish")
+    with scheduled(tmp_path_factory.mktemp("what-ifs"), CLUSTER) as server:
         yield server
 
 
@@ -55,7 +51,7 @@ def test_weights_rank_the_nodes_again_and_travel_in_the_link(server, visit):
     weights.get_by_label("Slider for NodeResourcesFit").fill("5")
     expect(weights.get_by_role("status")).to_have_text("With these weights 2 nodes would tie, small among them.")
     enter(weights.get_by_label("Weight of NodeAffinity"), 0)
-    page.reload()
+    reload(page)
     expect(weights.get_by_role("status")).to_contain_text(
         "it would go to large. small would rank 2, 200 points behind."
     )
@@ -89,6 +85,7 @@ def test_variants_from_the_form_side_by_side(server, visit, tmp_path):
     page, file = visit(server, "/runs/1"), tmp_path / "packing.yaml"
     file.write_text(yaml.safe_dump(configuration(profiles=[{"pluginConfig": [PACKING]}])), encoding="utf-16")
     page.get_by_role("link", name="What-ifs").click()
+    settle(page)
     page.get_by_label("Add a change").select_option("configuration")
     page.get_by_label("Configuration file").set_input_files(file)
     press(page, "Add a variant")

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.support import SAMPLE, column, enter, upload
+from tests.browser.support import SAMPLE, column, enter, settle, upload
 
 PENDING_IN_SAMPLE = {
     "ml/new-6",
@@ -32,9 +32,11 @@ def test_a_sample_is_scheduled_streamed_sorted_and_linked(serve, visit):
     expect(page.locator("#latency .scatterlayer .trace")).to_have_count(1)
     expect(page.locator("#debug pre")).to_contain_text("Top3 scores for Pod: ")
 
+    settle(page)
     feed.get_by_role("row").filter(has_text=re.compile("node-000")).last.get_by_role("link").first.click()
     expect(page.locator("#settings")).to_contain_text("Top 3")
     expect(column(page, "node").first).to_contain_text("chosen")
+    settle(page)
     page.get_by_role("button", name="Total").click()
     page.get_by_role("button", name="Total").click()
     expect(page).to_have_url(re.compile(r"/cycles/\d+\?sort=total$"))
