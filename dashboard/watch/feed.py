@@ -6,6 +6,7 @@ etcd share the counter, and for any others the order within each kind is all tha
 """
 
 import queue
+import sys
 import threading
 import time
 from collections.abc import Collection, Mapping
@@ -19,7 +20,9 @@ from scoring.objects.kinds import KINDS
 
 SETTLE_SECONDS = 0.1
 _REGROUP_SECONDS = 5  # after a break, how long updates wait for the other streams to be back
-_MOST_WAITING = 20_000  # beyond this the streams stop reading, so that memory stays bounded
+_MOST_HELD = 20_000
+# Beyond this the streams stop reading. A longer backlog would be no quicker, and the heap would fragment around it.
+_MOST_UNGATHERED = 2_000
 
 
 class Arrival(NamedTuple):
@@ -31,7 +34,7 @@ class Arrival(NamedTuple):
 class Feed:
     def __init__(self, client: Client, positions: Mapping[str, str], known: Collection[str]) -> None:
         """A kind without a position begins with a listing."""
-        self._arrivals: queue.Queue[Arrival] = queue.Queue(_MOST_WAITING)
+        self._arrivals: queue.Queue[Arrival] = queue.Queue(_MOST_UNGATHERED)
         self.held: list[Arrival] = []  # not yet due
         self._closed = threading.Event()
         self._streams = {
@@ -39,17 +42,26 @@ class Feed:
         }
         self.trouble = self._first_trouble()
         self.is_current = False
+        self.behind_since: float | None = None  # since when changes have been coming faster than they are applied
+        self._newest_trusted = sys.maxsize
 
     def gather(self) -> None:
         """Add what has arrived to `held`."""
         self.trouble = self._first_trouble()  # read first: a stream delivers its listing before it clears this
-        for _ in range(min(self._arrivals.qsize(), _MOST_WAITING - len(self.held))):
+        is_behind = self._arrivals.full()
+        self.behind_since = (self.behind_since or time.monotonic()) if is_behind else None
+        earlier_pods = _newest_pod_change(self.held)
+        for _ in range(min(self._arrivals.qsize(), _MOST_HELD - len(self.held))):
             self.held.append(self._arrivals.get())
+        # While pods' changes lie unread, quieter kinds must not run ahead of them, and the latest are kept in sight.
+        has_unread_pods = is_behind and _newest_pod_change(self.held) > earlier_pods
+        self._newest_trusted = earlier_pods if has_unread_pods else sys.maxsize
 
     def take(self, settle_seconds: float) -> list[Arrival]:
         """The updates that are due. Once they are applied, `is_current` says whether the copy can be relied on."""
         ripe_at = time.monotonic() - (_REGROUP_SECONDS if self.trouble else settle_seconds)
         newest = max((arrival.order for arrival in self.held if arrival.at <= ripe_at), default=-1)
+        newest = min(newest, self._newest_trusted)
 
         def is_due(arrival: Arrival) -> bool:
             return arrival.at <= ripe_at if arrival.update.kind == "Event" else arrival.order <= newest
@@ -78,3 +90,7 @@ class Feed:
             with suppress(queue.Full):
                 self._arrivals.put(arrival, timeout=1)
                 return
+
+
+def _newest_pod_change(arrivals: list[Arrival]) -> int:
+    return max((arrival.order for arrival in arrivals if arrival.update.kind == "Pod"), default=-1)

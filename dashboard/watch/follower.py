@@ -78,7 +78,7 @@ class Follower(ABC):
             self.scheduler.advance(time.time())
         progress.lag = 0
         for _, arrived, update in arrivals:
-            progress.lag = time.monotonic() - arrived
+            progress.lag = time.monotonic() - min(arrived, feed.behind_since or arrived)
             if isinstance(update, Listing):
                 yield from self._apply_listing(update)
                 continue

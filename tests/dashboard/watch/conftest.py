@@ -1,6 +1,7 @@
 import pytest
 
 from tests.dashboard.watch import support
+from tests.dashboard.watch.scripted import ScriptedServer
 from tests.support.controlplane import ControlPlane
 
 LEASE = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/schedscope-schedscope"
@@ -29,3 +30,9 @@ def shadow_kubeconfig(plane):
 def binder_kubeconfig(plane):
     plane.call("PATCH", LEASE, {"spec": {"holderIdentity": ""}})  # in case a test has failed while holding it
     return support.kubeconfig_of(plane, "schedscope-binder")
+
+
+@pytest.fixture
+def server(tmp_path):
+    with ScriptedServer(tmp_path) as scripted:
+        yield scripted

@@ -7,17 +7,11 @@ import pytest
 from dashboard.watch.client import Client
 from dashboard.watch.credentials import Target
 from scoring import InputError
-from tests.dashboard.watch.scripted import ScriptedServer, line, page, refusal
+from tests.dashboard.watch.scripted import line, page, refusal
 from tests.dashboard.watch.support import Following
 from tests.support.objects import node, pod, running
 
 PREEMPTED = "PreemptionByScheduler"
-
-
-@pytest.fixture
-def server(tmp_path):
-    with ScriptedServer(tmp_path) as scripted:
-        yield scripted
 
 
 def test_a_listing_survives_throttling_and_an_expired_page(server):
