@@ -6,9 +6,10 @@ from collections.abc import Generator, Iterable, Iterator
 import msgspec
 from django.db import transaction
 
+from dashboard.accounts.principals import COMMAND_LINE
+from dashboard.audit import log
+from dashboard.audit.models import Kind
 from dashboard.runs import saving
-from dashboard.runs.leases import one_term_from_now
-from dashboard.runs.models import Run
 from dashboard.runs.writer import RunWriter
 from dashboard.watch import waits
 from dashboard.watch.follower import Follower
@@ -71,8 +72,9 @@ def save_progress(run_id: int, progress: Progress) -> None:
 
 def saved(steps: Iterable[Iterator[Record]], follower: Follower, request: Request) -> Generator[Record, None, None]:
     """For `watch --save`: yield each record while storing it in a new run."""
-    run = Run.objects.create(name=request.name, source="command", deadline=one_term_from_now())
+    run = saving.new_run(request.name)
     Watch.objects.create(run=run, host=follower.client.host, stored_request=msgspec.to_builtins(request))
+    log.record(COMMAND_LINE.name, Kind.WATCH, f"Started {request.in_words}.", run_id=run.pk)
     with saving.recording(run, follower.scheduler) as writer:
         recorder = Recorder(follower, writer)
         for step in steps:
@@ -80,6 +82,7 @@ def saved(steps: Iterable[Iterator[Record]], follower: Follower, request: Reques
                 writer.add(record)
                 yield record
             recorder.finish_step()
+    log.record(COMMAND_LINE.name, Kind.WATCH, f"Stopped the watch “{run}”.", run_id=run.pk)
 
 
 def _row(run_id: int, event: Event) -> PodEvent:

@@ -30,6 +30,11 @@ class Request(msgspec.Struct, omit_defaults=True):
         return f"{self.target.context} (binding for {self.bind})" if self.bind else str(self.target.context)
 
     @property
+    def in_words(self) -> str:
+        evicts = ", which may evict pods" if self.evict else ""
+        return f"the watch “{self.name}”{evicts}"
+
+    @property
     def mode(self) -> Mode:
         return "continuous" if self.bind else "shadow"
 

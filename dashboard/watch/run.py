@@ -6,6 +6,9 @@ import msgspec
 from django.conf import settings
 from django.db import transaction
 
+from dashboard.accounts.principals import COMMAND_LINE
+from dashboard.audit import log
+from dashboard.audit.models import Kind
 from dashboard.history import rebuilding
 from dashboard.history.models import Checkpoint
 from dashboard.live import wakeups
@@ -32,6 +35,7 @@ def start(request: Request, created_by: str = "") -> Run:
             name=request.name, source="watch", mode=request.mode, created_by=created_by, deadline=one_term_from_now()
         )
         Watch.objects.create(run=run, stored_request=msgspec.to_builtins(request))
+        log.record(created_by or COMMAND_LINE.name, Kind.WATCH, f"Started {request.in_words}.", run_id=run.pk)
     tasks.dispatch(run)
     wakeups.announce(run.pk)
     return run
@@ -53,7 +57,7 @@ def keep_only(requests: list[Request]) -> list[str]:
         if earlier in missing:
             missing.remove(earlier)
         elif (earlier.target in targets and not watch.run.created_by) or (earlier.bind and settings.EMBEDDED):
-            lifecycle.cancel(watch.run)
+            lifecycle.cancel(watch.run, COMMAND_LINE.name)
             messages.append(f"Run {watch.pk} has stopped watching {earlier.name}, since the options have changed.")
         else:
             messages.append(f"Run {watch.pk} goes on watching {earlier.name}. Cancel it on its page to stop that.")

@@ -74,6 +74,10 @@ def test_a_binder_does_not_resume_unless_it_is_asked_for_again(plane, binder_kub
     server.wait_until_healthy()
     assert server.api("/api/runs/1")["status"] == "cancelled"
     assert "Run 1 has stopped watching local (binding for schedscope)" in server.web.output()
+    assert [(entry["by"], entry["text"]) for entry in server.api("/api/audit?kind=watch")["items"]] == [
+        ("the command line", "Stopped the watch “local (binding for schedscope)”."),
+        ("the command line", "Started the watch “local (binding for schedscope)”."),
+    ]
 
 
 @pytest.mark.parametrize("mode", ["embedded"])
