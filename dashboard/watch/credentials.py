@@ -41,7 +41,7 @@ class Credentials(NamedTuple):
 
 def contexts(kubeconfig: str | None) -> list[str]:
     """The names that a target may have. This connects to nothing and runs no program."""
-    with _explained(kubeconfig):
+    with _explained(_paths(kubeconfig)):
         names = [str(entry["name"]) for entry in _merged(kubeconfig).get("contexts", ())]
     in_a_pod = kubeconfig is None and "KUBERNETES_SERVICE_HOST" in os.environ
     return [*names, IN_CLUSTER] if in_a_pod else names
@@ -53,7 +53,7 @@ def resolve(target: Target) -> Target:
     if not names:
         raise InputError(f"{_paths(target.kubeconfig)}: there is no context in it. Give --kubeconfig FILE.")
     if context is None:
-        with _explained(target.kubeconfig):
+        with _explained(_paths(target.kubeconfig)):
             context = _merged(target.kubeconfig).get("current-context") or (names[0] if len(names) == 1 else None)
     if context not in names:
         problem = f"there is no context {context}" if context else "no context is current, so give --context"
@@ -68,8 +68,10 @@ def load(target: Target) -> Credentials:
     logging.root.addFilter(_raise_swallowed_error)
     settings = client.Configuration()
     settings.host, settings.connection_pool_maxsize = "", _CONNECTIONS
-    with _explained(target.kubeconfig):
-        if target == Target(None, IN_CLUSTER):
+    is_in_cluster = target == Target(None, IN_CLUSTER)
+    source = "The pod's service account" if is_in_cluster else _paths(target.kubeconfig)
+    with _explained(source):
+        if is_in_cluster:
             config.load_incluster_config(settings)  # type: ignore[no-untyped-call]
         else:
             config.load_kube_config(  # type: ignore[no-untyped-call]
@@ -83,7 +85,7 @@ def load(target: Target) -> Credentials:
 
     @functools.lru_cache(maxsize=1)
     def authorization(_period: float) -> str | None:
-        with _explained(target.kubeconfig):
+        with _explained(source):
             header = settings.get_api_key_with_prefix("BearerToken")
         return header and header.strip()
 
@@ -112,14 +114,14 @@ def _merged(kubeconfig: str | None) -> dict[str, Any]:
 
 
 @contextmanager
-def _explained(kubeconfig: str | None) -> Iterator[None]:
+def _explained(source: str) -> Iterator[None]:
     """The library raises all sorts on a malformed file, and its messages can quote a whole entry, token and all."""
     try:
         yield
     except OSError as error:
-        raise InputError(f"{error.filename or _paths(kubeconfig)}: {error.strerror or error}") from None
+        raise InputError(f"{error.filename or source}: {error.strerror or error}") from None
     except Exception as error:
         problem = re.split(r" in \S*/|[{\n]", str(error).removeprefix("Invalid kube-config file. "))[0]
         if isinstance(error, TypeError | AttributeError | LookupError | UnicodeError):
             problem = "it does not have the form of a kubeconfig"
-        raise InputError(f"{_paths(kubeconfig)}: can't be used: {problem}") from None
+        raise InputError(f"{source}: can't be used: {problem}") from None

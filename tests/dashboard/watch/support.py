@@ -13,7 +13,7 @@ from dashboard.watch.credentials import Target
 from dashboard.watch.request import Request
 from scoring import Access
 from tests.support.api import Api, collection_path
-from tests.support.processes import Process
+from tests.support.processes import PATIENCE, Process
 from tests.support.programs import ROOT, program
 from tests.support.server import clean_environment
 
@@ -116,7 +116,7 @@ class Following:
     """A follower in this process. It moves only while the test waits for something."""
 
     def __init__(self, kubeconfig, access=None, **asked):
-        client = Client(Target(str(kubeconfig)))
+        client = Client(Target(kubeconfig and str(kubeconfig)))
         request = Request(client.target, **asked)
         self.follower = request.follower(client, *request.begin(listing.take_snapshot(client), access or Access()))
         self.progress, self.cluster = self.follower.progress, self.follower.scheduler.cluster
@@ -132,7 +132,7 @@ class Following:
     def __exit__(self, *_):
         self.follower.close()
 
-    def until(self, check, seconds=60):
+    def until(self, check, seconds=PATIENCE):
         deadline = time.monotonic() + seconds
         while not (result := check()):
             assert time.monotonic() < deadline, (self.progress, self.cycles[-3:])
