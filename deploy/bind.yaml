@@ -68,6 +68,14 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get] # add `delete` here if you add --evict below
+  # Only for pods whose claims wait for their first consumer.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, patch]
+  # Only if such claims take volumes that exist already, such as local disks.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -15,15 +15,16 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from dashboard.watch.binding import limits
+from dashboard.watch.binding import limits, volumes
 from dashboard.watch.binding.election import Election
 from dashboard.watch.binding.outbox import Errand, Outbox
 from dashboard.watch.binding.writes import Writes
 from dashboard.watch.client import Client
 from dashboard.watch.follower import STEP_SECONDS, Follower
 from dashboard.watch.progress import Progress
-from scoring import Record, Scheduler
+from scoring import InputError, Record, Scheduler
 from scoring.framework.cycle import Result
+from scoring.objects.kinds import AnyObject
 from scoring.objects.pod import Pod, PodCondition
 from scoring.scheduler.changes import Decision
 
@@ -67,6 +68,7 @@ class Binder(Follower):
             errand.finish(error)
         yield from self._catch_up()
         if self._feed and self._feed.is_current:
+            self._end_volume_waits()
             yield from self._schedule()
 
     def close(self) -> None:
@@ -83,6 +85,7 @@ class Binder(Follower):
         self._writes = Writes(self.client, self._name, lambda: self._election.term == self._term == term)
         self._pending: dict[str, _Pending] = {}
         self._assumed: dict[str, Pod] = {}  # pods whose binding or eviction is under way, as the cluster last had them
+        self._volume_waits: dict[str, tuple[volumes.VolumeWait, Errand]] = {}  # by pod, with its binding
         self.progress.positions.clear()
 
     def _schedule(self) -> Iterator[Record]:
@@ -104,7 +107,8 @@ class Binder(Follower):
             pending.failure = None
         limits.restrict(result, decision, evicts=self._evicts)
         if decision.node:
-            self._bind(result, pod, decision.node)
+            decision.reserved = volumes.reservations(decision.reserved)
+            self._bind(result, pod, decision.node, decision.reserved)
             return
         if decision.nominated:
             self._make_room(pod, decision.nominated, decision.victims)
@@ -117,7 +121,7 @@ class Binder(Follower):
             refuse = functools.partial(self._writes.refuse, pod, reason, message, decision.nominated)
             self._outbox.add(Errand(pod, refuse, _log_failure))
 
-    def _bind(self, result: Result, pod: Pod, node: str) -> None:
+    def _bind(self, result: Result, pod: Pod, node: str, reservations: list[AnyObject]) -> None:
         extender = result.attempt.profile.binder(pod)
         through = functools.partial(extender.bind, self.scheduler.access, pod, node) if extender else None
 
@@ -128,7 +132,37 @@ class Binder(Follower):
                 self.progress.bound += 1
 
         self._assumed[pod.key] = pod
-        self._outbox.add(Errand(pod, functools.partial(self._writes.bind, pod, node, through), finish))
+        binding = Errand(pod, functools.partial(self._writes.bind, pod, node, through), finish)
+        if not reservations:
+            self._outbox.add(binding)
+            return
+        wait = volumes.VolumeWait(node, reservations, volumes.deadline_for(result.attempt.profile))
+        self._volume_waits[pod.key] = (wait, binding)
+        for item in reservations:
+            self._reserve(pod, item, wait)
+
+    def _reserve(self, pod: Pod, item: AnyObject, wait: volumes.VolumeWait) -> None:
+        """The decision puts `item` in our copy at once, so that no other pod takes the same volume."""
+        known = self.scheduler.cluster.all(type(item))
+        original = known[item.key]
+
+        def finish(error: str | None) -> None:
+            wait.written += 1
+            wait.error = wait.error or error
+            if error and known.get(item.key) is item:
+                self._put(original)
+
+        self._outbox.add(Errand(pod, functools.partial(self._writes.reserve, item), finish))
+
+    def _end_volume_waits(self) -> None:
+        for key, (wait, binding) in list(self._volume_waits.items()):
+            try:
+                if not wait.is_over(self.scheduler.cluster):
+                    continue
+                self._outbox.add(binding)
+            except InputError as error:
+                binding.finish(str(error))
+            del self._volume_waits[key]
 
     def _make_room(self, pod: Pod, node: str, victims: list[str]) -> None:
         cluster = self.scheduler.cluster
@@ -177,6 +211,7 @@ class Binder(Follower):
     def _forget(self, pod: Pod) -> None:
         self._pending.pop(pod.key, None)
         self._assumed.pop(pod.key, None)
+        self._volume_waits.pop(pod.key, None)
 
 
 def _is_behind(reported: Pod, assumed: Pod) -> bool:

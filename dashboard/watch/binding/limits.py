@@ -1,14 +1,11 @@
 """What a binder does not do. It leaves such a pod Pending, and the cycle says why."""
 
 from scoring.framework.cycle import Result
+from scoring.objects.kinds import AnyObject
 from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim
 from scoring.record.cycle import Outcome
 from scoring.scheduler.changes import Decision
 
-_LATE_VOLUMES = (
-    "The pod has a claim that waits for its first consumer, and schedscope does not bind or provision volumes. "
-    "Give the pod to kube-scheduler, or bind the claim first."
-)
 _OTHER_RESERVES = "A plugin of the profile must record what it reserves for this pod, which schedscope does not do."
 _NO_EVICTION = "preemption: not attempted, since schedscope was started without --evict."
 
@@ -20,9 +17,8 @@ def restrict(result: Result, decision: Decision, *, evicts: bool) -> None:
         cycle.notes = [*cycle.notes, f"With --evict, schedscope would evict {victims} from {cycle.preemption.node}."]
         _withdraw(result, decision, "unschedulable", f"{cycle.message} {_NO_EVICTION}")
     # Evicting for a pod that could not be bound afterwards would be all harm.
-    elif reserved := decision.reserved or (cycle.preemption and result.reserve(cycle.preemption.node)):
-        has_volumes = any(isinstance(item, PersistentVolume | PersistentVolumeClaim) for item in reserved)
-        cycle.missing = [_LATE_VOLUMES if has_volumes else _OTHER_RESERVES]
+    elif not _is_only_storage(result.reserve(cycle.preemption.node) if cycle.preemption else decision.reserved):
+        cycle.missing = [_OTHER_RESERVES]
         _withdraw(result, decision, "incomplete", None)
 
 
@@ -30,6 +26,10 @@ def report_failure(result: Result, decision: Decision, message: str, failures: i
     """An error makes the pod back off, for longer after each failure."""
     _withdraw(result, decision, "error", message)
     decision.earlier_errors = max(failures - 1, 0)
+
+
+def _is_only_storage(reserved: list[AnyObject]) -> bool:
+    return all(isinstance(item, PersistentVolume | PersistentVolumeClaim) for item in reserved)
 
 
 def _withdraw(result: Result, decision: Decision, outcome: Outcome, message: str | None) -> None:

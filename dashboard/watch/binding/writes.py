@@ -7,11 +7,19 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
 
+import msgspec
+
+from dashboard.watch.claims import selected_node
 from dashboard.watch.client import Client, ClusterError
+from dashboard.watch.listing import decode
 from scoring import InputError
+from scoring.objects.kinds import AnyObject
 from scoring.objects.pod import Pod
+from scoring.objects.storage import PersistentVolume
+from scoring.plugins.volumes.binding import SELECTED_NODE
 from scoring.readers.objects import parse_object
 
+_BOUND_BY_CONTROLLER = "pv.kubernetes.io/bound-by-controller"  # lets the volume controller undo the reservation
 _LONGEST_EVENT = 1024
 _RETRY_SECONDS = 1
 _UNSETTLED = (0, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEWAY_TIMEOUT)
@@ -20,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 
 class Writes:
-    """Each names the pod's uid, so none can hit a later pod of the same name."""
+    """Each names its object's uid, so none can hit a later one of the same name."""
 
     def __init__(self, client: Client, scheduler_name: str, may_write: Callable[[], bool]) -> None:
         self._client, self._name, self._may_write = client, scheduler_name, may_write
@@ -40,6 +48,13 @@ class Writes:
             if found != node:
                 return
         self._event(pod, "Normal", "Scheduled", f"Successfully assigned {pod.key} to {node}")
+
+    def reserve(self, item: AnyObject) -> None:
+        """Write a claim's name on a volume, or a node's on a claim, unless someone else has got there first."""
+        try:
+            self._settle(lambda: self._reserve(item))
+        except InputError as error:
+            raise InputError(f"{item.kind} {item.key} could not be reserved: {error}") from error
 
     def refuse(self, pod: Pod, reason: str, message: str, nominated: str | None) -> None:
         """`nominated` of None leaves the pod's nomination as it is."""
@@ -70,6 +85,22 @@ class Writes:
             raise InputError(f"{victim.key} could not be evicted: {error}") from error
         message = f"Preempted by pod {preemptor.metadata.uid} on node {victim.spec.node_name}"
         self._event(victim, "Normal", "Preempted", message)
+
+    def _reserve(self, item: AnyObject) -> bytes:
+        stored = decode(self._client.get(_path(item)), dict)
+        metadata = {"uid": item.metadata.uid, "resourceVersion": stored["metadata"]["resourceVersion"]}
+        if isinstance(item, PersistentVolume):
+            ours = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", **msgspec.to_builtins(item.spec.claim_ref)}
+            held = stored["spec"].get("claimRef", {})
+            is_taken = any(held.get(field, ours[field]) != ours[field] for field in ("namespace", "name", "uid"))
+            annotations, spec = {} if held else {_BOUND_BY_CONTROLLER: "yes"}, {"claimRef": ours}
+        else:
+            node = selected_node(item)
+            is_taken = stored["metadata"].get("annotations", {}).get(SELECTED_NODE, node) != node
+            annotations, spec = {SELECTED_NODE: node or ""}, {}
+        if is_taken:
+            raise InputError("it has just been reserved for another pod.")
+        return self._send("PATCH", _path(item), {"metadata": {**metadata, "annotations": annotations}, "spec": spec})
 
     def _node_of(self, pod: Pod) -> str:
         try:
@@ -116,8 +147,9 @@ class Writes:
         return self._client.send(method, path, body)
 
 
-def _path(pod: Pod) -> str:
-    return f"/api/v1/namespaces/{pod.metadata.namespace}/pods/{pod.metadata.name}"
+def _path(item: AnyObject) -> str:
+    scope = f"namespaces/{item.metadata.namespace}/" if item.namespaced else ""
+    return f"/api/v1/{scope}{item.plural}/{item.metadata.name}"
 
 
 def _now() -> str:

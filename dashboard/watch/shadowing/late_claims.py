@@ -5,12 +5,12 @@ else the node's name on the claim. It binds the pod only once the volume is read
 reservation, not the binding, marks the moment of its decision.
 """
 
+from dashboard.watch.claims import claim_concerned, claims_of, selected_node
 from scoring.cluster.cluster import Cluster
 from scoring.objects.kinds import AnyObject
 from scoring.objects.pod import Pod
 from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
-from scoring.plugins.volumes.binding import SELECTED_NODE, is_bound
-from scoring.plugins.volumes.claims import claim_key
+from scoring.plugins.volumes.binding import is_bound
 
 
 class LateClaims:
@@ -61,21 +61,6 @@ class LateClaims:
     def _binds_late(self, claim: PersistentVolumeClaim) -> bool:
         storage_class = self._cluster.all(StorageClass).get(claim.class_name)
         return storage_class is not None and storage_class.volume_binding_mode == "WaitForFirstConsumer"
-
-
-def claims_of(pod: Pod) -> list[str]:
-    return [key for volume in pod.spec.volumes if (key := claim_key(pod, volume))]
-
-
-def claim_concerned(item: AnyObject) -> str | None:
-    """A claim's own key, or that of the claim which a volume was given to. A person's reference has no uid."""
-    if isinstance(item, PersistentVolume) and (reference := item.spec.claim_ref) and reference.uid:
-        return reference.key
-    return item.key if isinstance(item, PersistentVolumeClaim) else None
-
-
-def selected_node(item: AnyObject) -> str | None:
-    return item.metadata.annotations.get(SELECTED_NODE)
 
 
 def _is_spoken_for(claim: PersistentVolumeClaim) -> bool:

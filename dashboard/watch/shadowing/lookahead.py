@@ -8,9 +8,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+from dashboard.watch.claims import claim_concerned, claims_of
 from dashboard.watch.feed import SETTLE_SECONDS, Arrival
 from dashboard.watch.shadowing import traces
-from dashboard.watch.shadowing.late_claims import claim_concerned, claims_of
 from dashboard.watch.stream import Change
 from scoring.cluster.cluster import Cluster
 from scoring.objects.events import Event

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
 
+from dashboard.watch.claims import claim_concerned, selected_node
 from dashboard.watch.client import Client
 from dashboard.watch.feed import Arrival, Feed
 from dashboard.watch.follower import Follower
 from dashboard.watch.progress import Progress
 from dashboard.watch.shadowing import agreement, caveats, traces
-from dashboard.watch.shadowing.late_claims import LateClaims, claim_concerned, selected_node
+from dashboard.watch.shadowing.late_claims import LateClaims
 from dashboard.watch.shadowing.lookahead import Lookahead
 from dashboard.watch.shadowing.order import DecisionOrder
 from scoring import Record, Scheduler

@@ -2,7 +2,10 @@
 
 import pytest
 
+from dashboard.watch.binding import election
 from scoring import Access
+from scoring.objects.node import ZONE
+from tests.dashboard.watch import storage
 from tests.dashboard.watch.support import Following, condition_of, placements
 from tests.support.api import ApiError
 from tests.support.extender import ExtenderServer
@@ -47,7 +50,8 @@ def test_it_binds_only_its_own_pods_and_says_why_one_waits(plane, binder_kubecon
     assert binder.of("waits")[-1].attempt == len(binder.of("waits"))
 
 
-def test_a_second_binder_stands_by_until_the_first_has_gone(plane, binder_kubeconfig):
+def test_a_second_binder_stands_by_until_the_first_has_gone(plane, binder_kubeconfig, monkeypatch):
+    monkeypatch.setattr(election, "DURATION_SECONDS", 3600)  # so the Lease must be released, and can't just run out
     plane.create(node("n"))
     with Following(binder_kubeconfig, bind="schedscope") as first:
         first.connected()
@@ -57,21 +61,51 @@ def test_a_second_binder_stands_by_until_the_first_has_gone(plane, binder_kubeco
         assert "holds the Lease kube-system/schedscope-schedscope" in second.progress.problem
     with second:
         assert (second.cycles, placements(plane)) == ([], {"a": None})
-        second.until(lambda: placements(plane)["a"], seconds=12)  # the Lease was released, and need not run out
+        second.until(lambda: placements(plane)["a"])
 
 
-def test_a_claim_that_binds_late_leaves_its_pod_pending(plane, binder_kubeconfig):
-    storage = resource("StorageClass", "late", provisioner="example.com/disk", volumeBindingMode="WaitForFirstConsumer")
-    request = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-    claim = resource("PersistentVolumeClaim", "data", spec=request | {"storageClassName": "late"})
-    plane.load(
-        [node("n"), storage, claim, ours("a", volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}])]
-    )
+def test_it_reserves_volumes_and_binds_once_their_claims_are_bound(plane, binder_kubeconfig):
+    """Two pods want the only existing volume, which is in the smaller node's zone."""
+    nodes = [node("large", cpu="8", labels={ZONE: "x"}), node("small", cpu="4", labels={ZONE: "y"})]
+    claims = [storage.claim("new"), storage.claim("first", "static"), storage.claim("second", "static")]
+    plane.load([*nodes, *storage.CLASSES, *claims, storage.volume("disk", "y")])
+    plane.load([storage.consumer(name, name, cpu="1", schedulerName="schedscope") for name in ("first", "second")])
+    with storage.volume_controller(plane), Following(binder_kubeconfig, bind="schedscope") as binder:
+        binder.until(lambda: placements(plane)["first"])
+        plane.create(storage.consumer("new", "new", cpu="1", schedulerName="schedscope"))
+        assert binder.until(lambda: storage.selected_node(plane, "new")) == "large"
+        assert placements(plane)["new"] is None
+        storage.provision(plane, "new", "x")
+        binder.until(lambda: placements(plane)["new"])
+    assert placements(plane) == {"first": "small", "second": None, "new": "large"}
+    assert plane.get(storage.claim("first"))["spec"]["volumeName"] == "disk"
+    assert "didn't find available persistent volumes to bind" in binder.of("second")[0].message
+
+
+def test_a_pod_whose_volume_cannot_be_made_is_tried_again(plane, binder_kubeconfig):
+    database = storage.consumer("db", "data", schedulerName="schedscope")
+    plane.load([node("n"), *storage.CLASSES, storage.claim("data"), database])
     with Following(binder_kubeconfig, bind="schedscope") as binder:
-        [(reason, message)] = binder.until(lambda: events_of(plane, "a"))
-    assert (reason, placements(plane)) == ("FailedScheduling", {"a": None})
-    assert "does not bind or provision volumes" in message
-    assert [cycle.outcome for cycle in binder.cycles] == ["incomplete"]
+        binder.until(lambda: storage.selected_node(plane, "data"))
+        storage.fail_to_provision(plane, "data")
+        binder.until(lambda: storage.selected_node(plane, "data"))
+    assert [cycle.outcome for cycle in binder.cycles] == ["scheduled", "error", "scheduled"]
+    assert events_of(plane, "db") == [
+        ("FailedScheduling", "No volume could be provisioned for claim default/data on n.")
+    ]
+
+
+def test_a_volume_that_someone_else_has_just_reserved_is_left_to_them(plane, binder_kubeconfig):
+    plane.load([node("n", labels={ZONE: "x"}), *storage.CLASSES, storage.claim("data", "static")])
+    disk = plane.create(storage.volume("disk", "x"))
+    plane.create(storage.consumer("db", "data", schedulerName="schedscope"))
+    theirs = {"namespace": "default", "name": "theirs"}
+    with Following(binder_kubeconfig, bind="schedscope") as binder:
+        binder.until(lambda: binder.cycles)  # its writes go out at the next step
+        plane.patch(disk, {"spec": {"claimRef": theirs}})
+        binder.until(lambda: binder.cycles[-1].outcome == "unschedulable")
+    assert (plane.get(disk)["spec"]["claimRef"], placements(plane)) == (theirs, {"db": None})
+    assert "PersistentVolume disk could not be reserved" in binder.cycles[1].message
 
 
 @pytest.mark.usefixtures("_urgent")

@@ -20,12 +20,13 @@ from tests.support.processes import wait_for
 @pytest.mark.parametrize("mode", ["scaled"])
 def test_bound_pods_fill_the_nodes_exactly_though_the_worker_is_killed(plane, binder_kubeconfig, serve):
     create_at_once(plane, [node(f"n{index}", cpu="5") for index in range(20)])  # room for 50 pods each
-    create_at_once(plane, [pod(f"p{index}", cpu="100m", schedulerName="schedscope") for index in range(1010)])
+    pods = [pod(f"p{index}", cpu="100m", schedulerName="schedscope") for index in range(1010)]
+    create_at_once(plane, pods[:950])
     server = serve("--kubeconfig", binder_kubeconfig, "--bind", "schedscope")
     [run] = wait_for(lambda: server.api("/api/runs")["items"], "the run")
     wait_for(lambda: server.api(f"/api/runs/{run['id']}/watch")["bound"] > 50, "the first bindings")
     server.workers[0].kill()
-    assert sum(map(bool, placements(plane).values())) < 1000
+    create_at_once(plane, pods[950:])  # so that work is left, however far it had come
     server.start_worker()
 
     def all_are_settled():
@@ -33,7 +34,7 @@ def test_bound_pods_fill_the_nodes_exactly_though_the_worker_is_killed(plane, bi
             condition_of(item).get("reason") != "SchedulerError" and condition_of(item) for item in plane.list("Pod")
         )
 
-    wait_for(all_are_settled, "the rest", seconds=120, pause=2)
+    wait_for(all_are_settled, "the rest", pause=2)
     placed = placements(plane)
     assert Counter(placed.values()) == {None: 10, **{f"n{index}": 50 for index in range(20)}}
     bindings = [event["involvedObject"]["name"] for event in plane.list("Event") if event["reason"] == "Scheduled"]
