@@ -8,6 +8,8 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+NO_NODES: Indices = np.empty(0, np.intp)
+
 # NumPy converts a Python number anew in every operation, which adds half to the cost of one on a few hundred nodes.
 ZERO: Ints = np.array(0)
 HUNDRED: Ints = np.array(100)

@@ -1,7 +1,8 @@
 """What evicting pods of lower priority does, or why it wouldn't help."""
 
-import itertools
 from collections.abc import Iterator
+
+import numpy as np
 
 from scoring.arrays import Mask
 from scoring.explain import words
@@ -49,10 +50,8 @@ def summary(scene: Scene) -> str | None:
         return f"Preemption was not tried, due to {obstacle}."
     if hopeless.all():
         return "Preemption can't help: on every node the pod is kept out by something that no eviction changes."
-    open_nodes = (~hopeless).nonzero()[0].tolist()
-    with_victims = 0
-    if any(priority < attempt.pod.priority for priority in attempt.cluster.priorities):
-        with_victims = sum(bool(victims.removable_pods(attempt, node)) for node in open_nodes)
+    open_nodes = (~hopeless).nonzero()[0]
+    with_victims = len(victims.with_removable_pods(attempt, open_nodes))
     counts = {
         f"no pod has a lower priority than this one's {attempt.pod.priority:,}": len(open_nodes) - with_victims,
         "the pod wouldn't fit even with every pod of lower priority gone": with_victims,
@@ -75,7 +74,7 @@ def on_node(scene: Scene, node: int) -> str | None:
         if lowest is None:
             return "There is no pod here to evict, and preemption never evicts from another node."
         return f"Nothing here can be evicted: the lowest priority is {lowest:,}, not below this pod's {pod.priority:,}."
-    if evictions := victims.dry_run(attempt, {node: removable}).evictions.get(node):
+    if evictions := victims.dry_run(attempt, np.array([node])).evictions.get(node):
         return f"Evicting {words.pods([eviction.pod for eviction in evictions])} would make room."
     evicted, before = words.pods(removable), scene.plugins_against(node)
     with scene.supposing(Remedy("", DISRUPT, without=removable)) as emptied:
@@ -100,10 +99,9 @@ def _in_hindsight(scene: Scene) -> str | None:
     outranks = any(priority < attempt.pod.priority for priority in attempt.cluster.priorities)
     if not outranks or not _preempts(scene) or attempt.spec.preemption_policy == "Never":
         return None
-    nearest = scene.nearest_first(~scene.passing & ~_hopeless(scene)).tolist()
-    with_victims = ((node, pods) for node in nearest if (pods := victims.removable_pods(attempt, node)))
-    removable = dict(itertools.islice(with_victims, _NODES_TRIED_IN_HINDSIGHT))
-    for node, evictions in victims.dry_run(attempt, removable).evictions.items() if removable else ():
+    nearest = victims.with_removable_pods(attempt, scene.nearest_first(~scene.passing & ~_hopeless(scene)))
+    tried = nearest[:_NODES_TRIED_IN_HINDSIGHT]
+    for node, evictions in victims.dry_run(attempt, tried).evictions.items() if len(tried) else ():
         evicted = words.some([f"{pod.key} (priority {pod.priority:,})" for pod, _ in evictions])
         return (
             f"Preemption runs only when no node fits, and {scene.cycle.node} did. Evicting {evicted} would have made "

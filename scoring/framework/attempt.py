@@ -10,7 +10,7 @@ import numpy as np
 from scoring.arrays import Indices, Ints, Mask
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import PodInfo
-from scoring.cluster.trial import Trial
+from scoring.cluster.trial import NO_ENTRIES, Entries, Roll, Trial
 from scoring.cluster.usage import Room
 from scoring.framework.plugin import AnyPlugin, Point
 from scoring.framework.profile import Profile
@@ -125,12 +125,12 @@ class Attempt:
         if instead_of:
             self._borrowed.append((instead_of, duration))
 
-    def trial(self, removable: Sequence[tuple[PodInfo, int]] = ()) -> Trial:
-        """A trial of these pods, each with its node. The nominees follow them, already added."""
+    def trial(self, removed: Entries = NO_ENTRIES) -> Trial:
+        """A trial with these pods taken away. The nominees follow them, already added."""
         index = self.nodes.index
-        nominated = [(pod, index[pod.pod.status.nominated_node_name]) for pod in self.nominees]
-        trial = Trial(self.nodes.size, [*removable, *nominated])
-        trial.signs[len(removable) :] = 1
+        nominated = ((pod, index[pod.pod.status.nominated_node_name]) for pod in self.nominees)
+        trial = Trial(self.cluster, np.concatenate([removed, self.cluster.view(Roll).enter(nominated)]))
+        trial.signs[: len(removed)], trial.signs[len(removed) :] = -1, 1
         return trial
 
     def rejections(self, trial: Trial | None, *, timed: bool = False) -> list[Rejection]:

@@ -60,7 +60,7 @@ class InterPodAffinity(Plugin[Required, Floats]):
 
         repelled = np.zeros(attempt.nodes.size) if state.repelled is None else state.repelled
         if trial:
-            repelled = repelled + trial.change(self, lambda other, node: len(repelling_terms(attempt, other, node)))
+            repelled = repelled + _change_in_repulsion(attempt, trial)
         yield self.reject(
             (repelled > 0) & ~(lonely | crowded), "node(s) didn't satisfy existing pods anti-affinity rules"
         )
@@ -111,13 +111,6 @@ def pods_in_domain(attempt: Attempt, query: PodQuery, topology_key: str, trial: 
     return counts + _change(attempt, query, trial) * column.present if trial else counts
 
 
-def repelling_terms(attempt: Attempt, other: PodInfo, node: int) -> list[Term]:
-    """The anti-affinity terms with which `other`, on that node, keeps the pod out of a domain."""
-    labels = attempt.nodes.nodes[node].metadata.labels
-    terms = (term for term in other.shape.terms.anti_affinity if term.topology_key in labels)
-    return [term for term in terms if attempt.cluster.matches(term.query, attempt.pod.identity)]
-
-
 def _has_company(attempt: Attempt, terms: Sequence[Term], trial: Trial | None) -> Mask:
     query, table = all_of(terms), attempt.nodes
     labelled, accompanied, counted = table.everywhere, table.everywhere, table.nowhere
@@ -134,7 +127,24 @@ def _has_company(attempt: Attempt, terms: Sequence[Term], trial: Trial | None) -
 
 
 def _change(attempt: Attempt, query: PodQuery, trial: Trial) -> Ints:
-    return trial.change(query, lambda other, _: attempt.cluster.matches(query, other.identity))
+    return trial.change(query, lambda other: attempt.cluster.matches(query, other.identity), by="identity")
+
+
+def _change_in_repulsion(attempt: Attempt, trial: Trial) -> Ints:
+    """In how many anti-affinity terms of other pods keep the pod out. A term counts only where its key is."""
+
+    def repelling(other: PodInfo) -> list[str]:
+        terms = other.shape.terms.anti_affinity
+        return [term.topology_key for term in terms if attempt.cluster.matches(term.query, attempt.pod.identity)]
+
+    def change_for(key: str) -> Ints:
+        change = trial.change((Required, key), lambda other: repelling(other).count(key), by="shape")
+        return change * attempt.nodes.column(key).present
+
+    keys = trial.remember(
+        Required, lambda: {key for other in trial.groups("shape").examples for key in repelling(other)}
+    )
+    return sum(map(change_for, keys), np.zeros(attempt.nodes.size, np.int64))
 
 
 def _needs_namespace_labels(attempt: Attempt) -> bool:

@@ -24,7 +24,7 @@ class NodePorts(Plugin[Sequence[HostPort], None]):
     def filter(self, attempt: Attempt, state: Sequence[HostPort], trial: Trial | None) -> Iterator[Rejection]:
         count = attempt.cluster.view(_UsedPorts).clashes(state)
         if trial:
-            count = count + trial.change(self, lambda other, _: len(clashing_ports(state, other)))
+            count = count + trial.change(self, lambda other: len(clashing_ports(state, other)), by="shape")
         yield self.reject(count > 0, "node(s) didn't have free ports for the requested pod ports")
 
     def may_help(self, cluster: Cluster, waiting: PodInfo, event: str, other: PodInfo) -> bool:

@@ -1,10 +1,9 @@
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
 
-from scoring.arrays import Indices, Mask
+from scoring.arrays import Mask
 from scoring.cluster.pods import PodInfo
 from scoring.framework import extending, filtering
 from scoring.framework.attempt import Attempt
@@ -58,12 +57,12 @@ class DefaultPreemption(Plugin[None, None]):
         enough = max(
             len(nodes) * self.args.min_candidate_nodes_percentage // 100, self.args.min_candidate_nodes_absolute, 1
         )
-        untried = _with_removable_pods(attempt, attempt.shuffled(nodes) if len(nodes) > enough else nodes)
+        untried = victims.with_removable_pods(attempt, attempt.shuffled(nodes) if len(nodes) > enough else nodes)
         evictions: dict[int, list[victims.Eviction]] = {}
         failures: list[Rejection] = []
         batch_size, has_harmless = enough, False
-        while batch := dict(itertools.islice(untried, batch_size)):
-            tried = victims.dry_run(attempt, batch)
+        while len(untried):
+            tried, untried = victims.dry_run(attempt, untried[:batch_size]), untried[batch_size:]
             failures += tried.failures
             for node, evicted in tried.evictions.items():
                 evictions[node] = evicted
@@ -115,7 +114,7 @@ def _fail_for_lack_of_victims(attempt: Attempt, failures: Sequence[Rejection]) -
     rejected = attempt.rejected(each for each in failures if each.plugin in names and not each.unresolvable)
     errors = [
         f'expected at least one victim pod on node "{attempt.nodes.names[node]}"'
-        for node, _ in _with_removable_pods(attempt, rejected.nonzero()[0])
+        for node in victims.with_removable_pods(attempt, rejected.nonzero()[0])
     ]
     if errors:
         raise CallError(errors[0] if len(errors) == 1 else f"[{', '.join(errors)}]")
@@ -125,10 +124,3 @@ def _is_being_preempted(pod: PodInfo) -> bool:
     condition = pod.pod.status.condition("DisruptionTarget")
     marked = condition is not None and (condition.status, condition.reason) == ("True", "PreemptionByScheduler")
     return pod.identity.terminating and marked
-
-
-def _with_removable_pods(attempt: Attempt, nodes: Indices) -> Iterator[tuple[int, list[PodInfo]]]:
-    if any(priority < attempt.pod.priority for priority in attempt.cluster.priorities):
-        for node in nodes.tolist():
-            if pods := victims.removable_pods(attempt, node):
-                yield node, pods

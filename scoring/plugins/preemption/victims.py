@@ -1,17 +1,17 @@
 """Whom to evict on each node. All the nodes are tried at once, each on its own."""
 
+import bisect
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from scoring.arrays import Indices, Mask
+from scoring.arrays import NO_NODES, Floats, Indices, Mask
 from scoring.cluster.cluster import Cluster, View
-from scoring.cluster.pods import Identity, PodInfo
-from scoring.cluster.selectors import Selector
+from scoring.cluster.pods import PodInfo
+from scoring.cluster.trial import NO_ENTRIES, Entries, Roll
 from scoring.framework.attempt import Attempt
-from scoring.objects.groups import PodDisruptionBudget
+from scoring.plugins.preemption.budgets import Budgets
 from scoring.record.nodes import Rejection, first_failures
 
 
@@ -31,91 +31,87 @@ def start_of(pod: PodInfo) -> float:
     return started.timestamp() if started else math.inf
 
 
+def with_removable_pods(attempt: Attempt, nodes: Indices) -> Indices:
+    """Those of the nodes that hold a pod of lower priority."""
+    priority = attempt.pod.priority
+    if not len(nodes) or not any(other < priority for other in attempt.cluster.priorities):
+        return NO_NODES
+    return nodes[attempt.cluster.view(_Lineups).lowest_priorities()[nodes] < priority]
+
+
 def removable_pods(attempt: Attempt, node: int) -> list[PodInfo]:
     """The pods of lower priority, most important first."""
-    priority = attempt.pod.priority
-    return [pod for pod in attempt.cluster.view(_ByImportance).on(node) if pod.priority < priority]
+    return [pod for pod in _by_importance(attempt.cluster, node) if pod.priority < attempt.pod.priority]
 
 
-class _ByImportance(View):
-    """Each node's pods by priority, then by how long they have run. A node is sorted when it is first asked about."""
-
-    def fill(self) -> None:
-        self._sorted: dict[int, list[PodInfo]] = {}
-
-    def update(self, pod: PodInfo, node: int, sign: int) -> None:
-        self._sorted.pop(node, None)
-
-    def on(self, node: int) -> list[PodInfo]:
-        if node not in self._sorted:
-            residents = self.cluster.residents(self.cluster.nodes.names[node])
-            # Upstream reads the clock anew for each pod that hasn't started, which reverses those among themselves.
-            unstarted = [pod for pod in reversed(residents) if pod.pod.status.start_time is None]
-            started = [pod for pod in residents if pod.pod.status.start_time is not None]
-            self._sorted[node] = sorted(started + unstarted, key=lambda pod: (-pod.priority, start_of(pod)))
-        return self._sorted[node]
-
-
-def dry_run(attempt: Attempt, removable: dict[int, list[PodInfo]]) -> DryRun:
+def dry_run(attempt: Attempt, nodes: Indices) -> DryRun:
     """Take every removable pod away, then put them back one by one. A victim is one that can't come back."""
-    entries = [(pod, node) for node, pods in removable.items() for pod in pods]
-    budgets = _Budgets(attempt.cluster)
-    violating = [violates for pods in removable.values() for violates in budgets.violations(pods)]
-    turns = _turns([len(pods) for pods in removable.values()], violating)
-
-    trial = attempt.trial(entries)
-    nodes, signs = trial.nodes[: len(entries)], trial.signs[: len(entries)]
-    signs[:] = -1
-    tried: Mask = attempt.nodes.nowhere.copy()
+    trial = attempt.trial(attempt.cluster.view(_Lineups).below(attempt.pod.priority, nodes))
+    tried = attempt.nodes.nowhere.copy()
     tried[nodes] = True
     failures = list(first_failures(attempt.rejections(trial), tried))
-    hopeful = ~attempt.rejected(failures)[nodes]
 
-    for turn in range(turns[hopeful].max(initial=-1) + 1):
-        returning: Indices = ((turns == turn) & hopeful).nonzero()[0]
-        signs[returning] = 0
+    hopeful = ((trial.signs < 0) & ~attempt.rejected(failures)[trial.nodes]).nonzero()[0]
+    pods, homes = trial.pods_at(hopeful), trial.nodes[hopeful]
+    violating = attempt.cluster.view(Budgets).violations(pods, homes.tolist())
+    turns = _turns(homes, np.array(violating, np.bool_))
+    for turn in range(turns.max(initial=-1) + 1):
+        returning = hopeful[turns == turn]
+        trial.signs[returning] = 0
         no_longer_fits = attempt.rejected(attempt.rejections(trial))
-        signs[returning[no_longer_fits[nodes[returning]]]] = -1
+        trial.signs[returning[no_longer_fits[trial.nodes[returning]]]] = -1
 
     evictions: dict[int, list[Eviction]] = {}
-    for entry in ((signs < 0) & hopeful).nonzero()[0].tolist():
-        pod, node = entries[entry]
-        evictions.setdefault(node, []).append(Eviction(pod, violating[entry]))
+    evicted = trial.signs[hopeful].nonzero()[0]
+    for position, node in zip(evicted.tolist(), homes[evicted].tolist(), strict=True):
+        evictions.setdefault(node, []).append(Eviction(pods[position], violating[position]))
     return DryRun(evictions, failures)
 
 
-def _turns(pods_per_node: Sequence[int], violating: Sequence[bool]) -> Indices:
+def _turns(nodes: Indices, violating: Mask) -> Indices:
     """When each pod gets its chance to come back to its node: first those that a budget protects."""
-    counts = np.array(pods_per_node, np.intp)
-    first_of_node = np.repeat(counts.cumsum() - counts, counts)
-    order = np.lexsort((~np.array(violating, np.bool_), first_of_node))
+    order = np.lexsort((~violating, nodes))
+    first_of_node = nodes[order].searchsorted(nodes[order])
     turns = np.empty_like(order)
     turns[order] = np.arange(len(order)) - first_of_node
     return turns
 
 
-class _Budgets:
-    def __init__(self, cluster: Cluster) -> None:
-        self._by_namespace: dict[str, list[tuple[Selector, PodDisruptionBudget]]] = {}
-        self._by_identity: dict[Identity, list[PodDisruptionBudget]] = {}
-        for budget in cluster.all(PodDisruptionBudget).values():
-            selector = Selector.of(budget.spec.selector)
-            if selector.requirements:
-                self._by_namespace.setdefault(budget.metadata.namespace, []).append((selector, budget))
+def _by_importance(cluster: Cluster, node: int) -> list[PodInfo]:
+    """The node's pods by priority, then by how long they have run."""
+    residents = cluster.residents(cluster.nodes.names[node])
+    # Upstream reads the clock anew for each pod that hasn't started, which reverses those among themselves.
+    unstarted = [pod for pod in reversed(residents) if pod.pod.status.start_time is None]
+    started = [pod for pod in residents if pod.pod.status.start_time is not None]
+    return sorted(started + unstarted, key=lambda pod: (-pod.priority, start_of(pod)))
 
-    def violations(self, pods: Sequence[PodInfo]) -> list[bool]:
-        """Whether each pod would overdraw a budget, if these were evicted in order. Every node starts afresh."""
-        violating = [False] * len(pods)
-        left: dict[str, int] = {}
-        for position, pod in enumerate(pods if self._by_namespace else ()):
-            for budget in self._covering(pod.identity):
-                if pod.pod.metadata.name not in budget.status.disrupted_pods:
-                    remaining = left[budget.key] = left.get(budget.key, budget.status.disruptions_allowed) - 1
-                    violating[position] |= remaining < 0
-        return violating
 
-    def _covering(self, identity: Identity) -> list[PodDisruptionBudget]:
-        if identity not in self._by_identity:
-            nearby = self._by_namespace.get(identity.namespace, ()) if identity.labels else ()
-            self._by_identity[identity] = [budget for selector, budget in nearby if selector.matches(identity.labels)]
-        return self._by_identity[identity]
+class _Lineups(View):
+    """Each node's pods by importance, ready for a trial."""
+
+    def fill(self) -> None:
+        self._roll = self.cluster.view(Roll)
+        self._entries: dict[int, Entries] = {}
+        self._ranks: dict[int, list[int]] = {}  # the priorities negated, which makes them ascend
+        self._lowest_priorities = np.zeros(self.cluster.nodes.size)
+        self._stale = set(range(self.cluster.nodes.size))
+
+    def update(self, pod: PodInfo, node: int, sign: int) -> None:
+        self._stale.add(node)
+
+    def lowest_priorities(self) -> Floats:
+        self._catch_up()
+        return self._lowest_priorities
+
+    def below(self, priority: int, nodes: Indices) -> Entries:
+        self._catch_up()
+        lower = (self._entries[node][bisect.bisect_right(self._ranks[node], -priority) :] for node in nodes.tolist())
+        return np.concatenate([NO_ENTRIES, *lower])
+
+    def _catch_up(self) -> None:
+        for node in self._stale:
+            pods = _by_importance(self.cluster, node)
+            self._entries[node] = self._roll.enter((pod, node) for pod in pods)
+            self._ranks[node] = [-pod.priority for pod in pods]
+            self._lowest_priorities[node] = pods[-1].priority if pods else math.inf
+        self._stale = set()

@@ -30,4 +30,4 @@ def usage_in(attempt: Attempt) -> Room:
 
 
 def extra_use(trial: Trial, resource: str) -> Ints:
-    return trial.change(("requests", resource), lambda pod, _: pod.shape.requests.real.get(resource, 0))
+    return trial.change(("requests", resource), lambda pod: pod.shape.requests.real.get(resource, 0), by="shape")

@@ -43,7 +43,7 @@ class Skew(NamedTuple):
         if trial is None:
             return (self.counts > self.lowest + allowance).take(domains)
         counted = self.topology.domains > 0
-        counts = self.counts.take(domains) + trial.change(self.spread.query, self._selects) * counted
+        counts = self.counts.take(domains) + trial.change(self.spread.query, self._selects, by="identity") * counted
         lowest = np.where(counted, np.minimum(counts, self._lowest_elsewhere()), self.lowest)
         exceeded: Mask = counts > lowest * self.has_enough_domains + allowance
         return exceeded
@@ -53,6 +53,6 @@ class Skew(NamedTuple):
         lowest, second, *_ = *np.sort(self.counts.take(self.topology.counted_domains))[:2], np.inf, np.inf
         return np.where(self.counts.take(self.topology.domains) == lowest, second, lowest)
 
-    def _selects(self, pod: PodInfo, node: int) -> int:
+    def _selects(self, pod: PodInfo) -> bool:
         # Unlike the first count, upstream's adjustment includes terminating pods and honours an empty selector.
         return pod.identity.namespace == self.namespace and self.spread.query.selector.matches(pod.identity.labels)

@@ -49,9 +49,10 @@ class VolumeRestrictions(Plugin[Exclusive, None]):
         for other, node in users.sharing_a_disk(state.disks).items():
             clashes[node] += len(clashing_disks(state.disks, other))
         in_use = np.full(attempt.nodes.size, sum(len(users.of_claim.get(claim, ())) > 0 for claim in state.claims))
-        if trial:
-            clashes += trial.change((self, "disks"), lambda other, _: len(clashing_disks(state.disks, other)))
-            in_use += trial.change((self, "claims"), lambda other, _: len({*state.claims} & claim_keys(other.pod)))
+        if trial and state.disks:
+            clashes += trial.change((self, "disks"), lambda other: len(clashing_disks(state.disks, other)), by="pod")
+        if trial and (claims := set(state.claims)):
+            in_use += trial.change((self, "claims"), lambda other: len(claims & claim_keys(other.pod)), by="pod")
         yield self.reject(clashes > 0, "node(s) had no available disk")
         reason = _CLAIM_IN_USE if self.release.reworded_single_pod_claims else _CLAIM_IN_USE_OLD_WORDING
         yield self.reject((in_use > 0) & (clashes == 0), reason)
@@ -75,7 +76,7 @@ def inline_disks(pod: Pod) -> list[Disk]:
 
 
 def clashing_disks(wanted: Sequence[Disk], other: PodInfo) -> list[Disk]:
-    held = inline_disks(other.pod) if wanted else ()
+    held = inline_disks(other.pod)
     return [
         disk for disk in wanted for same in held if disk.name == same.name and not (disk.shareable and same.shareable)
     ]

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from scoring.arrays import Indices, Mask
+from scoring.arrays import NO_NODES, Indices, Mask
 from scoring.cluster.cluster import Cluster, View
 from scoring.cluster.nodes import NodeTable
 from scoring.cluster.pods import Label
@@ -69,7 +69,7 @@ class _Shelf:
         self._node_count, self._place_count = table.size, len(places)
         self._places = np.array([places[volume.spec.node_affinity.required] for volume in self._volumes], np.intp)
         self._link_places = np.repeat(np.arange(len(places)), [len(nodes) for nodes in reaches])
-        self._link_nodes = np.concatenate([np.empty(0, np.intp), *reaches])
+        self._link_nodes = np.concatenate([NO_NODES, *reaches])
 
     def recheck(self, key: str, latest: PersistentVolume | None) -> None:
         if (position := self._positions.get(key)) is not None:
