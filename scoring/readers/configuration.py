@@ -1,11 +1,14 @@
 """Finds a KubeSchedulerConfiguration in the forms that it comes in. `scoring.config` interprets it."""
 
+import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 
+from scoring.errors import InputError
 from scoring.objects.pod import DEFAULT_SCHEDULER
 from scoring.outside.secrets import without_secrets
 from scoring.readers.documents import parse_documents
@@ -17,6 +20,9 @@ _HEADER = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": KIND}
 _PERCENTAGE = "percentageOfNodesToScore"
 _NAMES_THE_KIND = re.compile(rf"""(^|[{{,] *)["']?kind["']?: *["']?{KIND}|^ +"kind": *"{KIND}""", re.M)
 _FIRST_WORD = re.compile(r"^(?:[A-Z]+(?![a-z])|[A-Z])")
+_END_OF_KEY = re.compile(rb"""(?<=[A-Za-z])(?=["'] *:| *:\s)""")
+_KEY_NUMBER = "--key-"
+_MOST_BYTES_READ_TWICE = 2**20  # all that a ConfigMap holds
 
 
 class Found(NamedTuple):
@@ -24,6 +30,7 @@ class Found(NamedTuple):
     with_secrets: dict[str, Any]
     source: str
     in_config_map: bool = False
+    flaw: str | None = None  # which matters only if this one is chosen
 
 
 def plain(data: msgspec.Raw, source: str) -> Iterator[Found]:
@@ -43,20 +50,46 @@ def in_config_map(data: msgspec.Raw, source: str) -> Iterator[Found]:
         case _:
             return
     for text in filter(_NAMES_THE_KIND.search, texts):
+        piece = Piece(bytearray(text.encode()), 0)
         try:
-            documents = parse_documents(Piece(bytearray(text.encode()), 0))
+            documents = parse_documents(piece)
         except MalformedError:  # a script or template that writes a configuration
             continue
         for document in documents:
             match msgspec.json.decode(document):
                 case {"kind": "KubeSchedulerConfiguration"}:
                     for found in plain(document, f"ConfigMap {name} in {source}"):
-                        yield found._replace(in_config_map=True)
+                        yield found._replace(in_config_map=True, flaw=repeated_key(piece))
+
+
+def repeated_key(piece: Piece) -> str | None:
+    """kube-scheduler refuses one. Our parsers would keep the last, so the text is read again with its keys numbered."""
+    if len(piece.text) > _MOST_BYTES_READ_TWICE or KIND.encode() not in piece.text:
+        return None
+    numbers = itertools.count()
+    numbered = _END_OF_KEY.sub(lambda _: f"{_KEY_NUMBER}{next(numbers)}".encode(), piece.text)
+    for document in map(msgspec.json.decode, parse_documents(piece._replace(text=bytearray(numbered)))):
+        if isinstance(document, dict) and KIND in document.values() and (path := next(_repeats(document), None)):
+            return f"{KIND}: {path[1:300]}: is given twice"
+    return None
+
+
+def _repeats(value: Any, path: str = "") -> Iterator[str]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _repeats(item, f"{path}[{index}]")
+    elif isinstance(value, dict):
+        paths = [f"{path}.{key.partition(_KEY_NUMBER)[0]}" for key in value]
+        yield from (each for each, count in Counter(paths).items() if count > 1)
+        for inner_path, item in zip(paths, value.values(), strict=True):
+            yield from _repeats(item, inner_path)
 
 
 def choose(candidates: list[Found]) -> tuple[Found, list[Found]]:
     """The one to use and those that differ from it. A file of its own leads, then the default scheduler's."""
     chosen = min(candidates, key=lambda found: (found.in_config_map, not _serves_default_scheduler(found.fields)))
+    if chosen.flaw:
+        raise InputError(f"{chosen.source}: {chosen.flaw}")
     return chosen, [found for found in candidates if found.fields != chosen.fields]
 
 

@@ -33,6 +33,13 @@ def test_it_is_found_in_each_form(document, tmp_path):
     assert read(tmp_path, [node("n"), document]).configuration == PACKING
 
 
+def test_a_repeated_key_in_a_config_map_is_refused_only_if_that_one_is_used(tmp_path):
+    text = f"{yaml.safe_dump(configuration())}profiles:\n- plugins: {{}}\n  plugins: {{}}\n"
+    with pytest.raises(InputError, match=r"ConfigMap twice in .*: profiles\[0\]\.plugins: is given twice"):
+        read(tmp_path, [node("n"), config_map("twice", text)])
+    assert read(tmp_path, [node("n"), config_map("twice", text), PACKING]).configuration == PACKING
+
+
 def test_configz_keys_become_the_ordinary_ones(tmp_path):
     extender = {"URLPrefix": "https://a", "EnableHTTPS": True, "TLSConfig": {"CAFile": "ca", "KeyData": "c2VjcmV0"}}
     configz = {"componentconfig": {"Profiles": [], "Extenders": [extender], "ClientConnection": {"QPS": 50}}}
