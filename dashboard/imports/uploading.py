@@ -13,7 +13,7 @@ from scoring import readers
 from scoring.errors import InputError
 from scoring.logs import read_logs, transfer
 from scoring.logs.findings import SCORE_FLAGS
-from scoring.logs.reader import NoDecisionsError
+from scoring.logs.reader import UNKNOWN_WRAPPER, NoDecisionsError, UnknownWrapperError
 from scoring.objects.node import Node
 from scoring.readers.mistakes import READ_AS_LOG
 from scoring.readers.streams import open_streams
@@ -33,24 +33,27 @@ def read_files(files: Sequence[str], options: RunOptions, read_as: ReadAs, batch
     """Returns the first checkpoint of the cluster in the files, if any. Any logged decisions go to `batches`."""
     if read_as == "cluster":
         return options.start(files).checkpoint()
-    if _has_decisions(files):
+    if not (lack := _lack_of_decisions(files)):
         with batches.open("wb") as file:
             transfer.write_batches(read_logs(open_streams(files)), file)
         cluster_files = _cluster_among(files) if read_as == "auto" else []
         return options.start(cluster_files).checkpoint() if cluster_files else b""
     if read_as == "log":
-        raise InputError(f"{', '.join(files)}: {_NO_DECISIONS}")
+        raise InputError(f"{', '.join(files)}: {lack}")
     try:
         return options.start(files).checkpoint()
     except InputError as error:
-        raise InputError(str(error).replace(READ_AS_LOG, _NO_DECISIONS)) from None
+        raise InputError(str(error).replace(READ_AS_LOG, lack)) from None
 
 
-def _has_decisions(files: Sequence[str]) -> bool:
+def _lack_of_decisions(files: Sequence[str]) -> str | None:
+    """Why the files give no decisions, if they give none."""
     try:
-        return any(batch.records for batch in read_logs(open_streams(files)))
+        return None if any(batch.records for batch in read_logs(open_streams(files))) else _NO_DECISIONS
+    except UnknownWrapperError:
+        return UNKNOWN_WRAPPER
     except NoDecisionsError:
-        return False
+        return _NO_DECISIONS
 
 
 def _cluster_among(files: Sequence[str]) -> list[str]:
@@ -60,7 +63,7 @@ def _cluster_among(files: Sequence[str]) -> list[str]:
         try:
             objects = readers.read_inputs([file], expand=False).objects
         except InputError as error:
-            if READ_AS_LOG not in str(error) and Path(file).stat().st_size and not _has_decisions([file]):
+            if READ_AS_LOG not in str(error) and Path(file).stat().st_size and _lack_of_decisions([file]):
                 raise
         else:
             others.append(file)

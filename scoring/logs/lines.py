@@ -1,4 +1,4 @@
-"""From a log's bytes to the lines that the scheduler wrote, without what a runtime or kubectl put around them."""
+"""From a log's bytes to the lines that the scheduler wrote, without what a runtime or a viewer put around them."""
 
 import codecs
 import io
@@ -15,11 +15,15 @@ Line = tuple[str, str, str]
 """The container that wrote it and the RFC 3339 time that its wrapper gives (either may be empty), then its text."""
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+_TIME = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)"
 _WRAPPER = re.compile(
     r"(?:\[(pod/[^\] ]+)\] )?"  # kubectl logs --prefix
-    r"(?:(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d))(?: |$)"  # kubectl logs --timestamps, or a CRI file…
+    rf"(?:({_TIME})(?: |$)"  # kubectl logs --timestamps, or a CRI file…
     r"(?:std(?:err|out) ([FP])(?: |$))?)?"  # …which also says whether the line is full or partial
 )
+_BARE_STARTS = ("I0", "I1", "E0", "E1", "W0", "W1", '{"')
+_LABEL = re.compile(r'(?:\S++\s++){1,8}?(?=[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} |\{"(?:ts|level)":)')
+_TIME_IN_LABEL = re.compile(rf"({_TIME})|\d\d:\d\d:[\d.]+")
 
 
 class _DockerLine(msgspec.Struct, gc=False):
@@ -66,25 +70,39 @@ def _tidied(text: str) -> str:
 class Unwrapper:
     def __init__(self) -> None:
         self._partial = ""  # runtimes break lines at 16 KiB
+        self._label_words = 0  # of the last line that had a header
 
     def unwrap(self, lines: Iterable[str]) -> Iterator[Line]:
         for line in lines:
+            container = time = ""
+            is_partial = False
             if line.startswith("{") and '"log":' in line:
                 try:
                     docker = _decode_docker(line)
                 except (msgspec.DecodeError, RecursionError):
                     continue
-                container, time, text = "", docker.time, docker.log.rstrip("\r\n")
-                is_partial = not docker.log.endswith("\n")
+                time, line, is_partial = docker.time, docker.log, not docker.log.endswith("\n")
             elif line.startswith(("2", "[")) and (wrapper := _WRAPPER.match(line)):
                 container, time, tag = wrapper.groups("")
-                text, is_partial = line[wrapper.end() :], tag == "P"
-            else:
-                yield "", "", line.rstrip()
-                continue
+                line, is_partial = line[wrapper.end() :], tag == "P"
 
             if is_partial:
-                self._partial = (self._partial + text)[:LONGEST_LINE]
+                self._partial = (self._partial + line)[:LONGEST_LINE]
+                continue
+            line, self._partial = (self._partial + line).rstrip(), ""
+            if line.startswith(_BARE_STARTS):
+                self._label_words = 0
+                yield container, time, line
             else:
-                yield container, time, (self._partial + text).rstrip()
-                self._partial = ""
+                yield self._without_label(container, time, line)
+
+    def _without_label(self, container: str, time: str, line: str) -> Line:
+        """stern, journalctl and their like put a few words before each line. A header shows how many."""
+        if label := _LABEL.match(line):
+            self._label_words = len(label[0].split())
+        elif not (self._label_words and (label := re.match(rf"(?:\s*+\S++){{{self._label_words}}}\s?", line))):
+            return container, time, line
+        source = label[0].rstrip()
+        if found := _TIME_IN_LABEL.search(source):
+            source, time = source.replace(found[0], ""), found[1] or time
+        return container + source, time, line[label.end() :]

@@ -22,16 +22,25 @@ from scoring.logs.tracker import Tracker
 from scoring.readers.documents import TOO_DEEP, parse_documents
 from scoring.readers.dumps import chunks_without_logs
 from scoring.readers.pieces import cut_into_pieces
-from scoring.readers.streams import Stream
+from scoring.readers.streams import DATA_SUFFIXES, Stream
 from scoring.record.cycle import Record
 
 _LARGEST_SIMULATOR_FILE = 2**30
 _SPOOL_IN_MEMORY = 2**23
 _SIMULATOR_BATCH = 200
+_DECISIONS = (entries.BOUND, entries.NO_FIT, entries.PLUGIN_SCORE)
+UNKNOWN_WRAPPER = (
+    "it mentions decisions, but in lines that are wrapped in a way that schedscope doesn't read. Give it the lines as "
+    "the scheduler wrote them, with `stern -o raw`, `journalctl -o cat` or `jq -r .message`, say"
+)
 
 
 class NoDecisionsError(InputError):
     """The files are no scheduler's log."""
+
+
+class UnknownWrapperError(NoDecisionsError):
+    """They may well be one, in a form that is not read."""
 
 
 class Batch(NamedTuple):
@@ -63,6 +72,8 @@ def read_logs(
             raise InputError(f"{stream.name}: {error}") from None
     last = reader.finish()
     if not reader.found_anything:
+        if reader.unreadable_log:
+            raise UnknownWrapperError(f"{reader.unreadable_log}: {UNKNOWN_WRAPPER}")
         where = f"{names[0]}: found" if len(names) == 1 else "Found"
         raise NoDecisionsError(
             f"{where} no scheduler's decisions. Expected a log of kube-scheduler 1.21 or later (run it with "
@@ -73,6 +84,7 @@ def read_logs(
 
 class _Reader:
     def __init__(self, now: float, year: int | None) -> None:
+        self.unreadable_log = ""  # the name of a file that has the words of a decision, but no entry
         self._now = now
         self._clock = Clock(now, year)
         self._tracker = Tracker(self._clock, now, self._finish_attempt)
@@ -91,12 +103,13 @@ class _Reader:
         splitter, unwrapper, parser = LineSplitter(), Unwrapper(), LogParser()
         # The simulator's annotations may come late in a file, so it is kept for as long as it doesn't look like a log.
         with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
-            is_log = is_annotated = False
+            is_log = is_annotated = has_words = False
             for text in decoded(stream.file):
                 is_log |= self._dispatch(parser.entries(unwrapper.unwrap(splitter.split(text))))
                 if not is_log and spool.tell() <= _LARGEST_SIMULATOR_FILE:
                     spool.write(text.encode())
                     is_annotated |= simulator.MARKER in text
+                    has_words = has_words or any(message in text for message in _DECISIONS)
                 yield self._batch()
                 if has_paused():
                     self._tracker.pause()
@@ -104,6 +117,8 @@ class _Reader:
             for entry in parser.entries(unwrapper.unwrap([splitter.last_line()])):
                 entry.unterminated = bool(entry.stamp)  # JSON that parses is whole
                 is_log |= self._dispatch([entry])
+            if has_words and not is_log:
+                self.unreadable_log = stream.name
             if is_annotated and not is_log:
                 yield from self._read_annotations(stream, spool)
         yield self._batch()
@@ -127,7 +142,7 @@ class _Reader:
         return entry is not None
 
     def _read_annotations(self, stream: Stream, spool: "tempfile.SpooledTemporaryFile[bytes]") -> Iterator[Batch]:
-        if not (stream.named or stream.name.endswith((".json", ".jsonl", ".yaml", ".yml"))):
+        if not (stream.named or stream.name.endswith(DATA_SUFFIXES)):
             return
         if spool.tell() > _LARGEST_SIMULATOR_FILE:
             raise InputError(f"the simulator's files may be up to {_LARGEST_SIMULATOR_FILE // 2**30} GiB")

@@ -1,27 +1,32 @@
 """Turns paths, folders, standard input, gzip, tar and zip into named streams. Nothing is extracted to disk."""
 
 import io
+import itertools
 import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from scoring.errors import InputError
 
 STANDARD_INPUT = "standard input"
+DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 MAX_BYTES = 8 * 2**30
 MAX_FILES = 1_000_000
 MAX_ARCHIVE_DEPTH = 4
 MAX_COMPRESSION = 500  # dumps shrink 20 to 200 times, and a run of one byte 1,000 times
 _ALWAYS_UNPACKED = 64 * 2**20
 _BUFFER = 2**16
+_HIDDEN = (".", "__MACOSX")
 _ENOUGH_TO_IDENTIFY = 512
+_ZIP64_ENDING = 56 + 20 + 22  # its end record, that record's locator, and the plain end record
 
 
 Source = Any  # a buffered binary file; the standard library's stubs omit `read1` from those of tar and zip
+Member = tuple[str, Source | None]  # of an archive, without a file if there is nothing to read
 
 
 class StreamError(InputError):
@@ -45,24 +50,31 @@ def open_streams(paths: Iterable[str], *, max_bytes: int = MAX_BYTES) -> Iterato
         if path == "-":
             yield from unpacker.unpack(STANDARD_INPUT, sys.stdin.buffer, named=True)
         elif Path(path).is_dir():
-            for member in _files_under(path):
-                yield from unpacker.open(member, named=False)
+            yield from unpacker.open_folder(path)
         else:
-            yield from unpacker.open(Path(path), named=True)
+            yield from unpacker.open(str(Path(path)), named=True)
 
 
-def _files_under(folder: str) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise StreamError(f"{error.filename}: {error.strerror}")
+def _files_under(folder: str) -> Iterator[str]:
+    """In no particular order, so that they can be counted as they are found."""
+    with _reading(folder), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith(_HIDDEN):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                yield from _files_under(entry.path)
+            elif entry.is_file(follow_symlinks=False) or Path(entry).is_file():  # the first needs no system call
+                yield entry.path
 
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not _is_hidden(name))
-        paths = (Path(parent, name) for name in sorted(names) if not _is_hidden(name))
-        yield from filter(Path.is_file, paths)
+
+def _reading_order(path: str) -> tuple[list[str], str]:
+    """By name, with a folder's own files before those of its subfolders."""
+    *folders, name = path.split("/")
+    return folders, name
 
 
 def _is_hidden(path: str) -> bool:
-    return any(part.startswith((".", "__MACOSX")) and part != ".." for part in PurePosixPath(path).parts)
+    return any(part.startswith(_HIDDEN) and part not in (".", "..") for part in path.split("/"))
 
 
 @contextmanager
@@ -84,11 +96,19 @@ class _Unpacker:
         self._bytes_by_depth = [0] * (MAX_ARCHIVE_DEPTH + 1)
         self._files = 0
 
-    def open(self, path: Path, *, named: bool) -> Iterator[Stream]:
-        with _reading(str(path)), path.open("rb") as file:
+    def open_folder(self, folder: str) -> Iterator[Stream]:
+        paths = list(itertools.islice(_files_under(str(Path(folder))), MAX_FILES + 1))
+        self._check_count(folder, len(paths))
+        with _reading(folder):
+            self._check_size(folder, sum(Path(path).stat().st_size for path in paths if path.endswith(DATA_SUFFIXES)))
+        for path in sorted(paths, key=_reading_order):
+            yield from self.open(path, named=False)
+
+    def open(self, path: str, *, named: bool) -> Iterator[Stream]:
+        with _reading(path), Path(path).open("rb") as file:
             if named:
-                self._check_size(str(path), path.stat().st_size)
-            yield from self.unpack(str(path), file, named=named)
+                self._check_size(path, os.fstat(file.fileno()).st_size)
+            yield from self.unpack(path, file, named=named)
 
     def unpack(self, name: str, source: Source, *, named: bool, depth: int = 0) -> Iterator[Stream]:
         self._count_file(name)
@@ -102,24 +122,54 @@ class _Unpacker:
 
                 yield from self.unpack(name, gzip.GzipFile(fileobj=file), named=named, depth=depth + 1)
             elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-                yield from self._unpack_members(name, _zip_members(file), depth)
+                yield from self._unpack_members(name, self._zip_members(name, file), depth)
             elif start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
-                yield from self._unpack_members(name, _tar_members(file), depth)
+                yield from self._unpack_members(name, self._tar_members(name, file), depth)
             else:
                 yield Stream(name, file, named)
 
-    def _unpack_members(self, name: str, members: Iterable[tuple[str, Source | None]], depth: int) -> Iterator[Stream]:
+    def _unpack_members(self, name: str, members: Iterable[Member], depth: int) -> Iterator[Stream]:
         for member, file in members:
             if file is None or _is_hidden(member):
                 self._count_file(name)
             else:
                 yield from self.unpack(f"{name}/{member.removeprefix('./')}", file, named=False, depth=depth + 1)
 
+    def _tar_members(self, name: str, file: IO[bytes]) -> Iterator[Member]:
+        """Links and devices come without a file, so they are never followed."""
+        import tarfile
+
+        with tarfile.open(fileobj=file, mode="r|") as archive:
+            while member := archive.next():
+                archive.members.clear()  # type: ignore[attr-defined]  # or it would keep every header
+                self._check_size(name, member.offset_data + member.size)
+                yield member.name, archive.extractfile(member) if member.isfile() and member.size else None
+
+    def _zip_members(self, name: str, file: IO[bytes]) -> Iterator[Member]:
+        import shutil
+        import stat
+        import tempfile
+        import zipfile
+
+        with tempfile.TemporaryFile() as seekable:  # a zip file's index is at its end
+            shutil.copyfileobj(file, seekable)
+            self._check_count(name, self._files + _declared_zip64_count(seekable))
+            with zipfile.ZipFile(seekable) as archive:
+                members = archive.infolist()
+                data_size = sum(member.file_size for member in members if member.filename.endswith(DATA_SUFFIXES))
+                self._check_unpacked_size(name, data_size)
+                for member in members:
+                    is_plain = member.file_size and not stat.S_ISLNK(member.external_attr >> 16)
+                    # Windows PowerShell writes backslashes.
+                    yield member.filename.replace("\\", "/"), archive.open(member) if is_plain else None
+
     def count_bytes(self, name: str, size: int, depth: int) -> None:
         self._bytes_by_depth[depth] += size
-        total = self._bytes_by_depth[depth]
-        self._check_size(name, total)
-        if total > max(_ALWAYS_UNPACKED, MAX_COMPRESSION * self._bytes_by_depth[0]):
+        self._check_unpacked_size(name, self._bytes_by_depth[depth])
+
+    def _check_unpacked_size(self, name: str, size: int) -> None:
+        self._check_size(name, size)
+        if size > max(_ALWAYS_UNPACKED, MAX_COMPRESSION * self._bytes_by_depth[0]):
             raise StreamError(f"{name}: it unpacks to over {MAX_COMPRESSION} times its size; unpack it first")
 
     def _check_size(self, name: str, size: int) -> None:
@@ -128,7 +178,10 @@ class _Unpacker:
 
     def _count_file(self, name: str) -> None:
         self._files += 1
-        if self._files > MAX_FILES:
+        self._check_count(name, self._files)
+
+    def _check_count(self, name: str, files: int) -> None:
+        if files > MAX_FILES:
             raise StreamError(f"{name}: the input has more than {MAX_FILES:,} files")
 
 
@@ -157,25 +210,9 @@ class _Metered(io.RawIOBase):
         return len(data)
 
 
-def _tar_members(file: IO[bytes]) -> Iterator[tuple[str, Source | None]]:
-    """Links and devices come without a file, so they are never followed."""
-    import tarfile
-
-    with tarfile.open(fileobj=file, mode="r|") as archive:
-        for member in archive:
-            yield member.name, archive.extractfile(member) if member.isfile() else None
-
-
-def _zip_members(file: IO[bytes]) -> Iterator[tuple[str, Source | None]]:
-    import shutil
-    import stat
-    import tempfile
-    import zipfile
-
-    with tempfile.TemporaryFile() as seekable:  # a zip file's index is at its end
-        shutil.copyfileobj(file, seekable)
-        with zipfile.ZipFile(seekable) as archive:
-            for member in archive.infolist():
-                is_plain = not member.is_dir() and not stat.S_ISLNK(member.external_attr >> 16)
-                # Windows PowerShell writes backslashes.
-                yield member.filename.replace("\\", "/"), archive.open(member) if is_plain else None
+def _declared_zip64_count(file: IO[bytes]) -> int:
+    """Python tells it only after reading the whole index. A zip without this record has at most 65,535 members."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - _ZIP64_ENDING))
+    record = file.read()
+    return int.from_bytes(record[32:40], "little") if record.startswith(b"PK\x06\x06") else 0

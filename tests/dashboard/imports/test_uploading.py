@@ -10,7 +10,7 @@ import scoring
 from dashboard.history import rebuilding
 from dashboard.runs.models import Run
 from tests.scoring.logs import test_simulator as simulator
-from tests.scoring.logs.helpers import SAMPLES, sample
+from tests.scoring.logs.helpers import SAMPLES, bound, sample
 from tests.support.objects import inputs, node, pod
 
 CLUSTER = json.dumps({"apiVersion": "v1", "kind": "List", "items": [node("a"), pod("web")]})
@@ -71,6 +71,7 @@ def test_the_simulators_pods_alone_are_no_cluster(operator):
     ("files", "message"),
     [
         ({"a.log": sample(), "b.json": json.dumps(pod("web", cpu="x"))}, "b.json"),
+        ({"a.json": json.dumps({"message": bound("a/p", "n1")})}, "a.json: this is a log; it mentions decisions"),
         ({"quiet.log": "".join(sample().splitlines(keepends=True)[:5])}, "quiet.log: this is a log; it has no sched"),
     ],
 )

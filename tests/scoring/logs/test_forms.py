@@ -3,6 +3,7 @@
 import io
 import json
 import random
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,11 @@ WRAPPERS = {
     "timestamps": lambda line, _: f"{TIME} {line}\n",
     "prefix": lambda line, _: f"[pod/kube-scheduler-a/kube-scheduler] {line}\n",
     "both": lambda line, _: f"[pod/kube-scheduler-a/kube-scheduler] {TIME} {line}\n",
+    "stern": lambda line, _: f"kube-scheduler-a kube-scheduler {line}\n",
+    "stern -A -t": lambda line, _: f"kube-system kube-scheduler-a kube-scheduler {TIME} {line}\n",
+    "journalctl": lambda line, dice: f"Jan 02 09:22:{dice.randrange(60):02} m1 kube-scheduler[812]: {line}\n",
+    "journalctl -o short-iso": lambda line, _: f"2027-01-02T09:22:20+0000 m1 k3s[812]: {line}\n",
+    "docker compose": lambda line, _: f"scheduler-1  | {line}\n",
     "cr": lambda line, _: f"{line}\r",
     "trailing spaces": lambda line, _: f"{line}  \n",
     "grep --color": lambda line, _: line.replace("pod", "\x1b[01;31m\x1b[Kpod\x1b[m\x1b[K") + "\n",
@@ -102,10 +108,21 @@ def test_no_final_line_break():
     assert identities(read(sample().rstrip())) == identities(read(sample()))
 
 
-def test_replicas_whose_start_up_lines_are_mixed():
+def test_an_unknown_wrapper_is_named():
+    with pytest.raises(InputError, match=r"scheduler\.log: it mentions decisions.*`stern -o raw`"):
+        read("".join(json.dumps({"message": line}) + "\n" for line in sample().splitlines()))
+
+
+def test_a_labels_time_gives_the_year():
+    ((cycle, _),) = read(f"a scheduler 2021-01-02T09:00:00.000000000Z {bound('a/p', 'n1')}")
+    assert cycle.at == datetime(2021, 1, 2, 9, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize("label", ["[pod/{}/s]", "{} scheduler", "Jan 02 09:22:20 {} kube-scheduler[1]:"])
+def test_replicas_whose_start_up_lines_are_mixed(label):
     lines = sample().splitlines()
-    standby = [f"[pod/b/s] {line}\n" for line in lines[:160]]
-    leader = [f"[pod/a/s] {line}\n" for line in lines]
+    standby = [f"{label.format('b')} {line}\n" for line in lines[:160]]
+    leader = [f"{label.format('a')} {line}\n" for line in lines]
     mixed = "".join(a + b for a, b in zip(leader, standby, strict=False)) + "".join(leader[160:])
     assert findings(mixed) == findings(sample())
 
