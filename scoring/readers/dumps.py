@@ -13,7 +13,8 @@ _LOG_START = re.compile(rb"^==== START (logs for container \S+ of pod \S+ ====)$
 def chunks_without_logs(file: TextIO) -> Iterator[bytes]:
     """The text in UTF-8, with each log blanked so that lines keep their numbers."""
     end_marker = b""
-    while chunk := (file.read(_CHUNK) + file.readline(_CHUNK)).encode():
+    while text := file.read(_CHUNK) + file.readline(_CHUNK):
+        chunk = text.replace("\N{BYTE ORDER MARK}", "").encode()  # files that were joined bring one each
         position = 0
         while position < len(chunk):
             if end_marker:

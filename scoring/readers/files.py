@@ -12,11 +12,10 @@ from scoring.readers import mistakes
 from scoring.readers.documents import parse_documents
 from scoring.readers.dumps import chunks_without_logs
 from scoring.readers.findings import Findings
-from scoring.readers.pieces import TOO_DEEP, MalformedError, cut_into_pieces
+from scoring.readers.pieces import TOO_DEEP, MalformedError, Piece, cut_into_pieces
 from scoring.readers.shapes import DocumentWalker
-from scoring.readers.streams import STANDARD_INPUT, Stream, StreamError, open_streams
+from scoring.readers.streams import DATA_SUFFIXES, STANDARD_INPUT, Stream, StreamError, open_streams
 
-_DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 _VAGUE_SUFFIXES = ("", ".txt", ".out", ".dump")
 _STARTS_WITH_OBJECT = re.compile(r'(\s*+(#.*|---)\n)*+\s*+(\{\s*")?(apiVersion|kind)"?:')
 _MENTIONS_OBJECTS = re.compile(r"\b(apiVersion|kind|metadata|items)\b")
@@ -48,7 +47,7 @@ def _is_worth_reading(name: str, start: str) -> bool:
     path = PurePosixPath(name.lower().removesuffix(".gz"))
     if path.suffix in _VAGUE_SUFFIXES:
         return path.name != "logs.txt" and _STARTS_WITH_OBJECT.match(start) is not None
-    return path.suffix in _DATA_SUFFIXES
+    return path.suffix in DATA_SUFFIXES
 
 
 def _read_file(stream: Stream, start: str, found: Findings) -> int:
@@ -59,7 +58,7 @@ def _read_file(stream: Stream, start: str, found: Findings) -> int:
         if other := mistakes.other_output(start):
             raise InputError(other)
         for piece in cut_into_pieces(chunks_without_logs(stream.text())):
-            for document in parse_documents(piece):
+            for document in _parse(piece, start):
                 walker.walk(document, continues=piece.continues)
                 count += 1
     except StreamError:
@@ -69,8 +68,14 @@ def _read_file(stream: Stream, start: str, found: Findings) -> int:
         if found.recognised == before and not stream.named and not _MENTIONS_OBJECTS.search(start):
             found.skipped_files.append(stream.name)
             return 0
-        cause = mistakes.likely_cause(start) if isinstance(error, MalformedError) else None
-        raise InputError(f"{stream.name}: {cause or problem}") from None
-    if stream.named and found.recognised == before and (cause := mistakes.likely_cause(start)):
+        raise InputError(f"{stream.name}: {problem}") from None
+    if stream.named and found.recognised == before and (cause := mistakes.likely_cause(start, piece)):
         raise InputError(f"{stream.name}: {cause}")
     return count
+
+
+def _parse(piece: Piece, start: str) -> list[msgspec.Raw]:
+    try:
+        return parse_documents(piece)
+    except MalformedError as error:
+        raise InputError(mistakes.likely_cause(start, piece) or str(error)) from None

@@ -2,6 +2,8 @@
 
 import re
 
+from scoring.readers.pieces import Piece
+
 SNAPSHOT_COMMAND = (
     "kubectl get nodes,namespaces,pods,services,replicasets,statefulsets,pvc,pv,storageclasses,csinodes,csidrivers,"
     "csistoragecapacities,volumeattachments,priorityclasses,runtimeclasses,limitranges,pdb -A -o yaml > cluster.yaml"
@@ -9,10 +11,21 @@ SNAPSHOT_COMMAND = (
 RUN_INSTEAD = f"Run this instead:\n  {SNAPSHOT_COMMAND}"
 READ_AS_LOG = "to see a scheduler's own decisions, run `schedscope import` on its log"
 
+_MOST_SEARCHED = 2**22
 _KLOG = r"[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ \S+\.go:\d+\] "
 _HAS_OBJECTS = re.compile(r'^(apiVersion:|kind:|\{$|\{"(apiVersion|kind)")', re.M)
 _TEMPLATE_ACTION = re.compile(r"\{\{-? *(\.Values|\.Release|\.Chart|include |if |range |with |define |toYaml )")
-_KUBECTL_MESSAGE = re.compile(rf"{_KLOG}|Warning: |error: |Error from server|Error: |No resources found")
+_MESSAGE = (
+    rf"{_KLOG}|(Warning|WARNING|[Ee]rror|Pulled|\w+\.go:\d+): |Error from server|No resources found|Unable to connect"
+)
+_PROMPT = r"(\S.{0,120}?[$#%>]|[$%>+]|[^\0-\x7f].{0,120}?) +(sudo )?(kubectl|k|oc|helm|cat) |[^\s@]+@.{1,120}[$#%] ?$"
+_CHANGE_OF_FORMAT = r'(?<!---\n)(?<!\A\n)(?<!\n\}\n)\{\n +"apiVersion"|(?<=\n\}\n)apiVersion:'
+_STRAY_LINES = {
+    rf"(?!#)({_PROMPT})|Script (started|done) on ": "is a shell's prompt or command; remove it",
+    _MESSAGE: "is a warning or error from kubectl or Helm; remove it, or run the command again without `2>&1`",
+    r'NOTES:$|Release "': "is part of Helm's report on a release; use `helm template` or `helm get manifest` instead",
+    _CHANGE_OF_FORMAT: "changes between YAML and JSON; give them as separate files",
+}
 _OTHER_OUTPUT = {
     r"\A\s*Name: +\S+\n(.*\n){0,20}?Labels: ": (
         f"this is the output of `kubectl describe`, which leaves out what scheduling needs. {RUN_INSTEAD}"
@@ -35,7 +48,7 @@ def other_output(start: str) -> str | None:
     return None
 
 
-def likely_cause(start: str) -> str | None:
+def likely_cause(start: str, piece: Piece) -> str | None:
     """Why a text failed to parse, where the parser's own message would not help."""
     if _TEMPLATE_ACTION.search(start):
         return "this is a Helm template; render it first: helm template CHART | schedscope schedule cluster.yaml -"
@@ -45,6 +58,20 @@ def likely_cause(start: str) -> str | None:
         return "JSON has no // comments; remove them"
     if re.search(r"^[ \w-]*:?\xa0", start, re.M):
         return "it has no-break spaces, as text copied from a web page does; replace them with ordinary ones"
-    if _KUBECTL_MESSAGE.match(start):
-        return "it starts with a warning or error from kubectl or Helm; run the command again, without `2>&1`"
+    if "\x1b[" in start:
+        return "it has a terminal's colour codes; write it again with colours off"
+    return _stray_text(piece)
+
+
+def _stray_text(piece: Piece) -> str | None:
+    """What may have got in anywhere: a pasted terminal, or the output of another command."""
+    text = "\n" + piece.text[:_MOST_SEARCHED].decode(errors="replace")
+    if "a\0p\0i\0V\0" in text:
+        return "part of it is UTF-16, as PowerShell's `>>` writes; give the parts as separate files"
+    for pattern, problem in _STRAY_LINES.items():
+        if found := re.search(rf"\n(?:{pattern})", text, re.M):
+            line = piece.line_offset + text.count("\n", 0, found.start()) + 1
+            return f"line {line} {problem}"
+    if re.match(r"\n(  +[^\s#]|- )", text) and re.search(r"\n(kind: \w*List|\})\n", text):
+        return "it begins in the middle of a list; was its start cut off?"
     return None

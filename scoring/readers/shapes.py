@@ -92,6 +92,8 @@ class DocumentWalker:
 
     def _visit_export(self, fields: dict[str, msgspec.Raw]) -> None:
         """/configz, the KAI scheduler's snapshot, or kube-scheduler-simulator's export."""
+        if fields.keys() == {"apiVersion"}:
+            raise InputError("an object has nothing after its `apiVersion`; was the file cut off?")
         if "componentconfig" in fields:
             self._found.add(fields["componentconfig"], configuration.KIND, None, self._source)
         elif "rawObjects" in fields:

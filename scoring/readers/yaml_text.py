@@ -18,7 +18,7 @@ _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 # Quoted text, comments, and brackets that open in the middle of a word, as in a terminal's colour codes.
 _NOT_STRUCTURE = re.compile(rb""""(?<![^\s\[{,:]")(?:[^"\\\n]++|\\.)*+"|'[^'\n]*'|#(?<=\s#).*|\[(?<=[^\s\[{,:?]\[)""")
 _MERGE_KEY = re.compile(rb"(?:!!merge +)?<<(?= *:)")
-_TOP_LEVEL = re.compile(rb"\n(---|kind:|metadata:|apiVersion: v1\nitems:)")
+_TOP_LEVEL = re.compile(rb"\n(---|apiVersion:|kind:|metadata:|items:|  uid:)")
 _TEXT_TO_KUBERNETES = re.compile(rb"(?<=[-:] )(=|<<|\d{4}-\d\d?-\d\d?(?:[T ][\d:.Z+-]+)?|0[xb]_+)$", re.M)
 
 
@@ -26,7 +26,7 @@ def parse_yaml(piece: Piece) -> Iterator[Any]:
     """The documents that are not empty."""
     if _has_too_many_open_brackets(bytes(piece.text)):
         raise InputError(TOO_DEEP)
-    for text, line_offset in _appended_lists(bytes(piece.text), piece.line_offset):
+    for text, line_offset in _appended_outputs(bytes(piece.text), piece.line_offset):
         if YAML_ANCHOR.search(text):
             _check_aliases(text, line_offset)
         yield from (document for document in _load(text, line_offset) if document is not None)
@@ -41,7 +41,7 @@ def _has_too_many_open_brackets(text: bytes) -> bool:
     return bool((depths - np.minimum.accumulate(depths)).max(initial=0) >= _TOO_MANY_OPEN)
 
 
-def _appended_lists(text: bytes, line_offset: int) -> Iterator[tuple[bytes, int]]:
+def _appended_outputs(text: bytes, line_offset: int) -> Iterator[tuple[bytes, int]]:
     """`kubectl get … >> file` writes no `---`, and a parser would keep only the last of each repeated key."""
     start = 0
     seen: list[bytes] = []
@@ -49,16 +49,29 @@ def _appended_lists(text: bytes, line_offset: int) -> Iterator[tuple[bytes, int]
         key, position = found[1], found.start()
         if key == b"---":
             seen.clear()
-        elif key.endswith(b"items:") and b"kind:" in seen:
+        elif key == b"apiVersion:" and _is_whole_output(seen):
             yield text[start:position], line_offset
             line_offset += text.count(b"\n", start, position)
-            start, seen = position, []
-        elif key == b"metadata:" and key in seen and seen.count(b"kind:") > 1:
+            start, seen = position, [key]
+        elif problem := _repetition(key, seen):
             line = line_offset + text.count(b"\n", start, position) + 1
-            raise InputError(f"line {line}: a second object has begun, with no `---` line before it")
-        else:
+            raise InputError(f"line {line}: {problem}")
+        elif seen.count(key) < 2:
             seen.append(key)
     yield text[start:], line_offset
+
+
+def _is_whole_output(keys: list[bytes]) -> bool:
+    """Whether they are those of a list or an exported object. Between manifests, kubectl too needs a `---`."""
+    return b"apiVersion:" in keys and keys.count(b"kind:") == 1 and (b"items:" in keys or b"  uid:" in keys)
+
+
+def _repetition(key: bytes, seen: list[bytes]) -> str | None:
+    if key == b"items:" and key in seen:
+        return "a second list has begun within the first; was that cut off, or is a `---` line missing?"
+    if key == b"metadata:" and key in seen and seen.count(b"kind:") > 1:
+        return "a second object has begun, with no `---` line before it"
+    return None
 
 
 def _load(text: bytes, line_offset: int) -> list[Any]:
@@ -72,7 +85,10 @@ def _load(text: bytes, line_offset: int) -> list[Any]:
         problem = re.sub(r"line (\d+)", lambda line: f"line {int(line[1]) + line_offset}", problem)
         # An unquoted password that starts with * or ! would be repeated here as an alias or a tag.
         problem = re.sub(r"(alias|tag|anchor) ['\"].*", r"\1; put the value in quotes", problem, flags=re.S)
-        raise MalformedError(f"not valid YAML: {problem[:200]}") from None
+        last_line = line_offset + text.count(b"\n") + 1
+        stops_short = not text.endswith(b"\n") and re.search(rf"line {last_line}\b", problem)
+        hint = "; was the file cut off?" if stops_short else ""
+        raise MalformedError(f"not valid YAML: {problem[:200]}{hint}") from None
     except (ValueError, AttributeError, LookupError):  # their messages would quote the value
         raise MalformedError("not valid YAML: a date or a tagged value is malformed; put it in quotes") from None
 

@@ -3,6 +3,7 @@ import copy
 import json
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -132,3 +133,11 @@ def test_a_damaged_object_is_read_or_refused_but_never_crashes(tmp_path_factory,
 def test_a_null_entry_survives_keys_that_yaml_reads_as_booleans(tmp_path):
     [web] = read(tmp_path, HAND_WRITTEN.replace("nodeSelector:", "nodeSelector: {pool: }")).objects
     assert web.spec.node_selector == {"pool": ""}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_outputs_of_several_commands_appended_to_one_file(encoding, tmp_path):
+    listed = {"apiVersion": "v1", "items": [exported(pod("b"))], "kind": "List", "metadata": {}}
+    outputs = [exported(pod("a")), listed, exported(pod("c")), exported(pod("d")), pod("manifest")]
+    inputs = read(tmp_path, b"".join(yaml.safe_dump(output).encode(encoding) for output in outputs))
+    assert keys(inputs) == [f"default/{name}" for name in ("a", "b", "c", "d", "manifest")]

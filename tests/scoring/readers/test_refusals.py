@@ -1,5 +1,8 @@
 import gzip
+import io
 import os
+import tarfile
+import zipfile
 
 import pytest
 
@@ -27,6 +30,18 @@ REFUSED = {
     "chart": ("kind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "helm template CHART"),
     "standard error": (b"E0102 09:18:50.101679   12 memcache.go:265] a: b: c\n" + YAML, "without `2>&1`"),
     "failed command": ("error: You must be logged in to the server (Unauthorized)\n", "error from kubectl"),
+    "prompt": (b"me@box:~$ kubectl get nodes -o yaml\n" + YAML, "line 1 is a shell's prompt"),
+    "PowerShell's prompt": ("PS C:\\> kubectl get nodes -o json\n" + DUMP, "line 1 is a shell's prompt"),
+    "prompt at the end": (NODE + "me@box:~$ ", "line 4 is a shell's prompt"),
+    "a command in a comment": (f"# kubectl apply -f .\n{NODE}a: b: c\n", "not valid YAML: line 5"),
+    "error at the end": (
+        NODE + "Error from server (Forbidden): pods is forbidden: no\n",
+        "line 4 is a warning or error",
+    ),
+    "Helm's notes": (NODE + "NOTES:\nThank you for installing shop.\n", "line 4 is part of Helm's report"),
+    "colours": (NODE.replace("kind", "\x1b[33mkind\x1b[0m"), "colour codes"),
+    "JSON after YAML": (NODE + '{\n    "apiVersion": "v1"\n}\n', "line 4 changes between YAML and JSON"),
+    "appended by PowerShell": (YAML + NODE.encode("utf-16-le"), "part of it is UTF-16"),
     "Markdown": (f"```yaml\n{NODE}```\n", "Markdown"),
     "no-break space": (NODE.replace("kind: ", "kind:\xa0"), "no-break spaces"),
     "JSON comment": ('{\n  // a node\n  "kind": "Node",\n  "metadata": {}\n}', "no // comments"),
@@ -38,6 +53,9 @@ REFUSED = {
     "binary": (bytes(range(256)), "not valid YAML"),
     "JSON cut off": ((SAMPLES / "get.json").read_text()[:5000], "cut off"),
     "YAML cut off": (YAML[: YAML.rindex(b"\n- ")], "cut off"),
+    "YAML cut within a key": (NODE + "spe", "was the file cut off?"),
+    "YAML cut off, then appended to": (YAML[: YAML.rindex(b"kind: List")] + YAML, "was that cut off"),
+    "start cut off": (YAML[YAML.index(b"    name:") :], "was its start cut off?"),
     "dump cut off": (DUMP[: DUMP.index("==== END")], "cut off"),
     "gzip cut off": (gzip.compress(YAML)[:-20], "cut short"),
     "tar cut off": (tar_of({"get.yaml": YAML}, "w")[:9000], "cut short"),
@@ -103,6 +121,44 @@ def test_limits_on_one_document_and_on_the_number_of_files(tmp_path, monkeypatch
     monkeypatch.setattr(streams, "MAX_FILES", 5)
     assert "one document is larger" in refusal(tmp_path, f"a: {'b' * 2000}")
     assert "more than 5 files" in refusal(tmp_path, zip_of({f"{number}.log": "" for number in range(6)}))
+
+
+def test_a_folder_is_refused_by_its_sizes_and_count_before_any_file_is_read(tmp_path, monkeypatch):
+    write(tmp_path / "a.yaml", "kind: a: b")
+    for name in ("b.json", "c.json"):
+        os.truncate(write(tmp_path / name, ""), 5 * 2**30)
+    with pytest.raises(InputError, match="limit of 8 GiB"):
+        read_inputs([str(tmp_path)])
+    monkeypatch.setattr(streams, "MAX_FILES", 2)
+    with pytest.raises(InputError, match="more than 2 files"):
+        read_inputs([str(tmp_path)])
+
+
+def test_logs_that_are_passed_over_do_not_count_towards_a_folders_size(tmp_path):
+    write(tmp_path / "a.yaml", NODE)
+    os.truncate(write(tmp_path / "b.log", ""), streams.MAX_BYTES + 1)
+    assert keys(read_inputs([str(tmp_path)]), "Node") == ["n"]
+
+
+def test_a_tar_is_refused_by_the_size_in_a_header(tmp_path):
+    member = tarfile.TarInfo("pods.json")
+    member.size = streams.MAX_BYTES
+    assert "limit of 8 GiB" in refusal(tmp_path, member.tobuf())
+
+
+def test_a_zip_is_refused_by_the_sizes_in_its_index(tmp_path):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("pods.json", "{}")
+        archive.getinfo("pods.json").file_size = streams.MAX_BYTES + 1
+    assert "limit of 8 GiB" in refusal(tmp_path, packed.getvalue())
+
+
+def test_a_zip_is_refused_by_the_count_at_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 5)  # so that it is written as large ones are
+    packed = zip_of({f"{number}.yaml": "kind: a: b" for number in range(6)})
+    monkeypatch.setattr(streams, "MAX_FILES", 5)
+    assert "more than 5 files" in refusal(tmp_path, packed)
 
 
 def test_running_out_of_memory_is_not_blamed_on_the_file(tmp_path, monkeypatch):
