@@ -34,6 +34,8 @@ class Release:
     ties_follow_heap_order: bool
     balanced_scores_the_change: bool
     image_volumes_count: bool
+    declared_features: bool
+    pod_level_resize: bool
 
     @classmethod
     def of(cls, version: Version) -> "Release":
@@ -58,6 +60,8 @@ class Release:
             ties_follow_heap_order=since(35),
             balanced_scores_the_change=since(36),
             image_volumes_count=since(36),
+            declared_features=since(36),
+            pod_level_resize=since(36),
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from scoring.objects import quantity
-from scoring.objects.pod import Container, Pod
+from scoring.objects.pod import Container, Pod, Resources
 from scoring.release import Release
 
 Amounts = dict[str, int]
@@ -30,6 +30,9 @@ def is_scalar(resource: str) -> bool:
 def pod_requests(pod: Pod, release: Release) -> Requests:
     resized = resized_requests(pod) if release.in_place_resize else {}
     pod_level = pod_level_requests(pod) if release.pod_level_resources else {}
+    if pod_level and release.pod_level_resize and pod.status.resources:
+        held = _while_resizing(pod, pod_level, pod.status.resources, pod.status.allocated_resources)
+        pod_level = {name: held.get(name, 0) for name in pod_level}
     real = _total(pod, resized, pod_level, assumed={})
     incoming = resident = _total(pod, resized, {}, _ASSUMED)
     if pod_level:
@@ -51,16 +54,21 @@ def pod_level_requests(pod: Pod) -> Amounts:
 
 
 def resized_requests(pod: Pod) -> dict[str, Amounts]:
-    """By container, in thousandths: while a resize is under way, the larger of the old and new requests holds."""
+    """By container, in thousandths."""
     statuses = {status.name: status for status in (*pod.status.container_statuses, *pod.status.init_container_statuses)}
     resized = {}
     for container in (*pod.spec.containers, *(init for init in pod.spec.init_containers if init.is_sidecar)):
         status = statuses.get(container.name)
         if status and status.resources:
-            held = _larger(in_thousandths(status.resources.requests), in_thousandths(status.allocated_resources))
-            wanted = {} if resize_is_infeasible(pod) else in_thousandths(container.resources.requests)
-            resized[container.name] = _larger(held, wanted)
+            wanted = in_thousandths(container.resources.requests)
+            resized[container.name] = _while_resizing(pod, wanted, status.resources, status.allocated_resources)
     return resized
+
+
+def _while_resizing(pod: Pod, wanted: Amounts, actual: Resources, allocated: quantity.ResourceList) -> Amounts:
+    """The larger of the old and new requests holds."""
+    held = _larger(in_thousandths(actual.requests), in_thousandths(allocated))
+    return held if resize_is_infeasible(pod) else _larger(held, wanted)
 
 
 def resize_is_infeasible(pod: Pod) -> bool:

@@ -60,8 +60,9 @@ class Shape:
         read = (spec.containers, spec.init_containers, spec.resources, spec.overhead)
         rules = (spec.affinity.pod_affinity, spec.affinity.pod_anti_affinity, spec.topology_spread_constraints)
         statuses = status.container_statuses + status.init_container_statuses
-        infeasible = bool(statuses) and requests.resize_is_infeasible(pod)
-        return _encode((pod.metadata.namespace, read, rules, statuses, infeasible))
+        pod_level = spec.resources and (status.resources, status.allocated_resources)
+        infeasible = bool(statuses or pod_level) and requests.resize_is_infeasible(pod)
+        return _encode((pod.metadata.namespace, read, rules, statuses, pod_level, infeasible))
 
     @cached_property
     def requests(self) -> requests.Requests:

@@ -36,6 +36,7 @@ class NodeStatus(Part):
     capacity: ResourceList = {}
     allocatable: ResourceList = {}
     images: tuple[NodeImage, ...] = ()
+    declared_features: tuple[str, ...] = ()
     node_info: NodeSystemInfo = field(default_factory=NodeSystemInfo)
 
     def __post_init__(self) -> None:

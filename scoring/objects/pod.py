@@ -21,12 +21,17 @@ class ContainerPort(Part):
     protocol: Literal["", "TCP", "UDP", "SCTP"] = "TCP"
 
 
+class RestartRule(Part):
+    action: str = ""
+
+
 class Container(Part):
     name: str = ""
     image: str = ""
     resources: Resources = field(default_factory=Resources)
     ports: tuple[ContainerPort, ...] = ()
     restart_policy: str = ""
+    restart_policy_rules: tuple[RestartRule, ...] = ()
 
     @property
     def is_sidecar(self) -> bool:
@@ -55,6 +60,7 @@ class PodSpec(Part):
     preemption_policy: PreemptionPolicy | None = None
     runtime_class_name: str = ""
     host_network: bool = False
+    host_users: bool = True
     scheduling_gates: tuple[Named, ...] = ()
     resource_claims: tuple[Named, ...] = ()
 
@@ -93,8 +99,12 @@ class PodStatus(Part):
     conditions: tuple[PodCondition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()
+    resources: Resources | None = None
+    allocated_resources: ResourceList = {}
 
     def __post_init__(self) -> None:
+        if self.allocated_resources:
+            check_resources("allocatedResources", self.allocated_resources)
         if self.conditions:
             self.conditions = tuple(entry for entry in self.conditions if entry.type in _CONDITIONS_READ)
 

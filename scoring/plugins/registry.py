@@ -7,6 +7,7 @@ from typing import TypeVar
 from scoring.framework.plugin import AnyPlugin
 from scoring.plugins.basics import DefaultBinder, NodeName, NodeUnschedulable, PrioritySort, SchedulingGates
 from scoring.plugins.custom.base import ArrayPlugin, checked
+from scoring.plugins.declared_features import NodeDeclaredFeatures
 from scoring.plugins.dynamic_resources import DynamicResources
 from scoring.plugins.image_locality import ImageLocality
 from scoring.plugins.inter_pod_affinity import InterPodAffinity
@@ -45,6 +46,7 @@ _IN_DEFAULT_ORDER: tuple[type[AnyPlugin], ...] = (
     NodeResourcesBalancedAllocation,
     ImageLocality,
     DefaultBinder,
+    NodeDeclaredFeatures,
 )
 _DEFAULT_WEIGHTS = {TaintToleration: 3, NodeAffinity: 2, PodTopologySpread: 2, InterPodAffinity: 2, DynamicResources: 2}
 
@@ -93,8 +95,5 @@ def register(kind: Custom) -> Custom:
 
 def defaults(release: Release) -> dict[str, int]:
     """The default `multiPoint` list: names in order, with their score weights."""
-    return {
-        plugin.__name__: _DEFAULT_WEIGHTS.get(plugin, 1)
-        for plugin in _IN_DEFAULT_ORDER
-        if plugin is not DynamicResources or release.dynamic_resources
-    }
+    is_on = {DynamicResources: release.dynamic_resources, NodeDeclaredFeatures: release.declared_features}
+    return {plugin.__name__: _DEFAULT_WEIGHTS.get(plugin, 1) for plugin in _IN_DEFAULT_ORDER if is_on.get(plugin, True)}

@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from scoring.arrays import Mask
+from scoring.cluster.nodes import NodeTable
+from scoring.cluster.trial import Trial
+from scoring.framework.attempt import Attempt
+from scoring.framework.plugin import Plugin
+from scoring.objects.pod import PodSpec
+from scoring.record.nodes import Rejection
+
+
+class NodeDeclaredFeatures(Plugin[frozenset[str], None]):
+    """Rejects nodes whose kubelet doesn't declare a feature that the pod's spec uses."""
+
+    points = ("PreFilter", "Filter")
+
+    def pre_filter(self, attempt: Attempt) -> frozenset[str] | None:
+        return frozenset(_features_used(attempt.spec)) or None
+
+    def filter(self, attempt: Attempt, state: frozenset[str], trial: Trial | None) -> Iterator[Rejection]:
+        lacking = attempt.nodes.cached(_lacking, state)
+        yield self.reject(lacking, "node(s) didn't match Pod's required features", unresolvable=True)
+
+
+def _features_used(spec: PodSpec) -> Iterator[str]:
+    for container in (*spec.init_containers, *spec.containers):
+        if any(rule.action == "RestartAllContainers" for rule in container.restart_policy_rules):
+            yield "RestartAllContainersOnContainerExits"
+    if spec.host_network and not spec.host_users:
+        yield "UserNamespacesHostNetworkSupport"
+
+
+def _lacking(table: NodeTable, features: frozenset[str]) -> Mask:
+    return np.array([not features.issubset(node.status.declared_features) for node in table.nodes], np.bool_)
