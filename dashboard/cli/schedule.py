@@ -25,9 +25,23 @@ _WIDEST_COLUMN = 64
     is_flag=True,
     help="Exit with 1 unless every pending pod gets a node. With manifests beside a cluster, only their pods count.",
 )
+@click.option(
+    "--ignore-kind",
+    "ignored_kinds",
+    multiple=True,
+    metavar="KIND",
+    help="Let --fail-on-pending pass custom resources of this kind, whose pods it can't judge. May be repeated.",
+)
 @output.output_option
 def command(
-    *, files: tuple[str, ...], run: RunOptions, replay: str | None, save: bool, fail_on_pending: bool, style: str
+    *,
+    files: tuple[str, ...],
+    run: RunOptions,
+    replay: str | None,
+    save: bool,
+    fail_on_pending: bool,
+    ignored_kinds: tuple[str, ...],
+    style: str,
 ) -> None:
     """Schedule the pending pods of a cluster.
 
@@ -36,7 +50,7 @@ def command(
     """
     inputs = run.read(files, expand=replay is None)
     scheduler = run.start_from(inputs, replay, mode="pending" if fail_on_pending and inputs.manifests.given else None)
-    check = PendingCheck(scheduler, inputs.manifests) if fail_on_pending else None
+    check = PendingCheck(scheduler, inputs.manifests, ignored_kinds) if fail_on_pending else None
     terminal.tell_notes(scheduler.notes)
     pods = [
         *scheduler.state.queue.entries,

@@ -1,32 +1,18 @@
-"""Tells which kinds may have an operator that creates pods. A manifest can't show it: an empty Prometheus makes one."""
+"""Whether a manifest of a kind that is no known workload looks as if it creates pods."""
 
-_PODLESS_GROUPS = {
-    "bitnami.com",
-    "cert-manager.io",
-    "cilium.io",
-    "cloud.google.com",
-    "configuration.konghq.com",
-    "elbv2.k8s.aws",
-    "external-secrets.io",
-    "networking.gke.io",
-    "networking.istio.io",
-    "policy.linkerd.io",
-    "route.openshift.io",
-    "secrets-store.csi.x-k8s.io",
-    "security.istio.io",
-    "security.openshift.io",
-    "traefik.containo.us",
-    "traefik.io",
-}
-_PODLESS_KINDS = {
-    "keda.sh": {"ScaledObject", "TriggerAuthentication"},
-    "monitoring.coreos.com": {"AlertmanagerConfig", "PodMonitor", "Probe", "PrometheusRule", "ServiceMonitor"},
-}
+import re
+
+_CONTAINERS = re.compile(rb'"containers": *\[')
+_FOR_AN_OPERATOR = re.compile(rb'"(replicas|instances|image|requests)":')
+_ONLY_REPORTS_ON_CONTAINERS = "PodMetrics"  # which support bundles hold, without a uid
 
 
-def may_create_pods(group: str, kind: str) -> bool:
-    """For a kind that isn't one of the workloads. A custom one may, unless it is known not to."""
-    if (group, kind) == ("gateway.networking.k8s.io", "Gateway"):  # Istio and Envoy Gateway start proxies for it
+def is_custom(group: str) -> bool:
+    return "." in group and not group.endswith(".k8s.io")
+
+
+def shows_pods(manifest: memoryview, group: str, kind: str) -> bool:
+    """`manifest` is JSON."""
+    if is_custom(group) and _FOR_AN_OPERATOR.search(manifest):
         return True
-    is_built_in = "." not in group or group.endswith(".k8s.io")
-    return not (is_built_in or group in _PODLESS_GROUPS or kind in _PODLESS_KINDS.get(group, ()))
+    return kind != _ONLY_REPORTS_ON_CONTAINERS and _CONTAINERS.search(manifest) is not None

@@ -11,7 +11,7 @@ import msgspec
 
 from scoring.errors import InputError
 from scoring.manifests.catalogue import Catalogue
-from scoring.manifests.custom import may_create_pods
+from scoring.manifests.custom import is_custom, shows_pods
 from scoring.manifests.running import DESIRED_REPLICAS
 from scoring.manifests.workloads import WORKLOADS, Workload
 from scoring.objects.events import Event
@@ -27,8 +27,6 @@ _BY_LOOSE_NAME = {loose: name for name, kind in READ_KINDS.items() for loose in 
 _SECOND_HOMES = {"", "extensions", "events.k8s.io"}
 _HELM_HOOK = "helm.sh/hook"
 _IDLE_HOOKS = {"test", "test-success", "test-failure", "pre-delete", "post-delete", "pre-rollback", "post-rollback"}
-_CONTAINERS = re.compile(rb'"containers": *\[')
-_ONLY_REPORTS_ON_CONTAINERS = "PodMetrics"  # which support bundles hold, without a uid
 
 
 class _Outline(msgspec.Struct):
@@ -61,6 +59,7 @@ class Findings:
         self.list_sizes: defaultdict[str, list[int]] = defaultdict(list)  # by the kind of the items
         self.idle_hooks = 0
         self.unknown_workloads: list[str] = []
+        self.other_custom_kinds: set[str] = set()
         self.empty_files: list[str] = []
         self.skipped_files: list[str] = []
         self.is_must_gather = False
@@ -81,8 +80,8 @@ class Findings:
             self.configurations += configuration.in_config_map(data, source)
         elif (meant := _misspelt(kind)) and is_read(meant, api_version):
             raise InputError(f"kind: {kind[:100]!r} is not a kind; write {meant}")
-        elif self._expand and (may_create_pods(_group(api_version), kind) or _lists_containers(data, kind)):
-            self._add_unknown_workload(data, kind)
+        elif self._expand:
+            self._add_unknown(data, kind, _group(api_version))
 
     def covered_kinds(self) -> set[str]:
         """A chart's one claim says nothing of the cluster's others. Only an input written by hand is all there is."""
@@ -117,14 +116,20 @@ class Findings:
             if event.is_kept:
                 self.catalogue.add(event, source)
 
-    def _add_unknown_workload(self, data: msgspec.Raw, kind: str) -> None:
+    def _add_unknown(self, data: msgspec.Raw, kind: str, group: str) -> None:
+        has_pods = shows_pods(memoryview(data), group, kind)
+        if not (has_pods or is_custom(group)):
+            return
         match msgspec.json.decode(data, type=_Outline).metadata:
             case {"uid": uid} if uid:
                 pass  # its pods are exported too
             case {"annotations": {"helm.sh/hook": str(hooks)}} if _is_idle(hooks):
                 self.idle_hooks += 1
             case {"name": str(name)} | {"generateName": str(name)}:
-                self.unknown_workloads.append(f"{kind} {name}"[:300])
+                if has_pods:
+                    self.unknown_workloads.append(f"{kind} {name}"[:300])
+                else:
+                    self.other_custom_kinds.add(kind[:100])
 
     def _skips_as_hook(self, item: Object) -> bool:
         hooks = item.metadata.annotations.get(_HELM_HOOK, "")
@@ -133,10 +138,6 @@ class Findings:
         skipped = self._expand and not item.metadata.uid and _is_idle(hooks)
         self.idle_hooks += skipped
         return skipped
-
-
-def _lists_containers(data: msgspec.Raw, kind: str) -> bool:
-    return kind != _ONLY_REPORTS_ON_CONTAINERS and _CONTAINERS.search(memoryview(data)) is not None
 
 
 def _is_idle(hooks: str) -> bool:

@@ -7,6 +7,7 @@ from scoring.readers import configuration
 from scoring.readers.findings import Findings
 from scoring.wording import counted, some_of
 
+_MOST_KINDS = 100
 _IN_EVERY_DUMP = {"Node", "Event", "ReplicationController", "Pod"}
 
 
@@ -19,6 +20,8 @@ def reading_notes(found: Findings) -> Iterator[str]:
         yield f"Skipped {counted(found.idle_hooks, 'Helm hook')} for tests, deletion or rollback."
     if found.unknown_workloads:
         yield f"Left out, as schedscope can't tell what pods their kinds create: {some_of(found.unknown_workloads)}."
+    if kinds := sorted(found.other_custom_kinds)[:_MOST_KINDS]:
+        yield f"Custom resources not judged, as they show no sign of pods: {', '.join(kinds)}."
     if found.is_must_gather or _is_partial_dump(found):
         namespaces = sorted({pod.metadata.namespace for pod in found.catalogue.all(Pod) if pod.metadata.uid})
         yield (

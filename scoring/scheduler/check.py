@@ -1,7 +1,7 @@
 """Whether a run left pods without a node, as a pass or a failure."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import PodInfo
@@ -18,14 +18,18 @@ _ANY_NO_SCHEDULE = Toleration(operator="Exists", effect="NoSchedule")
 class PendingCheck:
     """Make it before the first cycle, and read it after the last."""
 
-    def __init__(self, scheduler: Scheduler, manifests: Manifests) -> None:
+    def __init__(self, scheduler: Scheduler, manifests: Manifests, ignored_kinds: Collection[str] = ()) -> None:
         self._scheduler = scheduler
         self._manifests = manifests
+        self._unread = [title for title in manifests.unread if title.partition(" ")[0] not in ignored_kinds]
         self._turned_away = list(_turned_away(scheduler.cluster, manifests.pods))
 
     def failures(self) -> Iterator[str]:
-        if unread := self._manifests.unread:
-            yield f"Can't tell whether the pods of {some_of(unread)} would get a node."
+        if self._unread:
+            kinds = dict.fromkeys(title.partition(" ")[0] for title in self._unread)
+            options = " ".join(f"--ignore-kind {kind}" for kind in kinds)
+            yield f"Can't tell whether the pods of {some_of(self._unread)} would get a node."
+            yield f"If they create no pods, or to check only the rest, add {options}"
         if self._turned_away:
             names = some_of(self._turned_away)
             yield f"{counted(len(self._turned_away), 'pod')} with a nodeName would not run there: {names}."

@@ -28,9 +28,9 @@ def hook(events):
     return job | {"metadata": job["metadata"] | {"annotations": {"helm.sh/hook": events}}}
 
 
-def check(folder, manifests, cluster=CLUSTER):
+def check(folder, manifests, cluster=CLUSTER, options=()):
     files = write(folder / "cluster.yaml", list(map(exported, cluster))), write(folder / "chart.yaml", manifests)
-    return CliRunner().invoke(main, ["schedule", *files, "--fail-on-pending"])
+    return CliRunner().invoke(main, ["schedule", *files, "--fail-on-pending", *options])
 
 
 @pytest.mark.parametrize(
@@ -57,6 +57,16 @@ def check(folder, manifests, cluster=CLUSTER):
 def test_it_judges_the_manifests_pods(manifests, code, message, tmp_path):
     result = check(tmp_path, manifests)
     assert (result.exit_code, message in result.stderr) == (code, True), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "code"), [([], 1), (["--ignore-kind", "Pooler"], 1), (["--ignore-kind", "Cluster"], 0)]
+)
+def test_a_custom_resource_fails_it_unless_its_kind_is_ignored(options, code, tmp_path):
+    database = {"apiVersion": "postgresql.cnpg.io/v1", "kind": "Cluster", "metadata": {"name": "db"}}
+    database["spec"] = {"instances": 3}
+    result = check(tmp_path, [web(), database], options=options)
+    assert (result.exit_code, "add --ignore-kind Cluster" in result.stderr) == (code, bool(code))
 
 
 def test_manifests_without_pods_do_not_start_a_review(tmp_path):
