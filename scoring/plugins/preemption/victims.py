@@ -9,7 +9,7 @@ import numpy as np
 from scoring.arrays import NO_NODES, Floats, Indices, Mask
 from scoring.cluster.cluster import Cluster, View
 from scoring.cluster.pods import PodInfo
-from scoring.cluster.trial import NO_ENTRIES, Entries, Roll
+from scoring.cluster.trial import Entries, Roll
 from scoring.framework.attempt import Attempt
 from scoring.plugins.preemption.budgets import Budgets
 from scoring.record.nodes import Rejection, first_failures
@@ -46,7 +46,8 @@ def removable_pods(attempt: Attempt, node: int) -> list[PodInfo]:
 
 def dry_run(attempt: Attempt, nodes: Indices) -> DryRun:
     """Take every removable pod away, then put them back one by one. A victim is one that can't come back."""
-    trial = attempt.trial(attempt.cluster.view(_Lineups).below(attempt.pod.priority, nodes))
+    lineups, priority = attempt.cluster.view(_Lineups), attempt.pod.priority
+    trial = attempt.trial(np.concatenate([lineups.below(priority, node) for node in nodes.tolist()]))
     tried = attempt.nodes.nowhere.copy()
     tried[nodes] = True
     failures = list(first_failures(attempt.rejections(trial), tried))
@@ -87,31 +88,28 @@ def _by_importance(cluster: Cluster, node: int) -> list[PodInfo]:
 
 
 class _Lineups(View):
-    """Each node's pods by importance, ready for a trial."""
+    """Each node's pods by importance, ready for a trial. A node is sorted when it is first tried."""
 
     def fill(self) -> None:
         self._roll = self.cluster.view(Roll)
-        self._entries: dict[int, Entries] = {}
-        self._ranks: dict[int, list[int]] = {}  # the priorities negated, which makes them ascend
+        self._lineups: dict[int, tuple[Entries, list[int]]] = {}  # with the priorities negated, so that they ascend
         self._lowest_priorities = np.zeros(self.cluster.nodes.size)
-        self._stale = set(range(self.cluster.nodes.size))
+        self._changed = set(range(self.cluster.nodes.size))
 
     def update(self, pod: PodInfo, node: int, sign: int) -> None:
-        self._stale.add(node)
+        self._lineups.pop(node, None)
+        self._changed.add(node)
 
     def lowest_priorities(self) -> Floats:
-        self._catch_up()
+        for node in self._changed:
+            residents = self.cluster.residents(self.cluster.nodes.names[node])
+            self._lowest_priorities[node] = min((pod.priority for pod in residents), default=math.inf)
+        self._changed = set()
         return self._lowest_priorities
 
-    def below(self, priority: int, nodes: Indices) -> Entries:
-        self._catch_up()
-        lower = (self._entries[node][bisect.bisect_right(self._ranks[node], -priority) :] for node in nodes.tolist())
-        return np.concatenate([NO_ENTRIES, *lower])
-
-    def _catch_up(self) -> None:
-        for node in self._stale:
+    def below(self, priority: int, node: int) -> Entries:
+        if node not in self._lineups:
             pods = _by_importance(self.cluster, node)
-            self._entries[node] = self._roll.enter((pod, node) for pod in pods)
-            self._ranks[node] = [-pod.priority for pod in pods]
-            self._lowest_priorities[node] = pods[-1].priority if pods else math.inf
-        self._stale = set()
+            self._lineups[node] = self._roll.enter((pod, node) for pod in pods), [-pod.priority for pod in pods]
+        entries, ranks = self._lineups[node]
+        return entries[bisect.bisect_right(ranks, -priority) :]
