@@ -1,7 +1,7 @@
 import pytest
 
 from tests.scoring.engine import first, run, start
-from tests.support.objects import node, pod, resource, running
+from tests.support.objects import node, pod, resource, running, typed
 
 NODES = node("a", cpu="4"), node("b", cpu="4")
 URGENT = pod("urgent", cpu="4", priority=1000)
@@ -42,6 +42,26 @@ def resident(name, on, cpu, priority, started=0, labels=None):
 def test_each_rule_in_turn_picks_the_node(residents, rule):
     preemption = next(start(*NODES, GUARD, *residents, URGENT).cycles()).cycle.preemption
     assert (preemption.node, preemption.rule, preemption.candidate_count) == ("b", rule, 2)
+
+
+def test_a_budget_counts_as_it_is_at_the_time():
+    residents = resident("x", "a", "4", 1, labels={"guarded": "yes"}), resident("y", "b", "4", 500)
+    scheduler = start(*NODES, *residents, URGENT)
+
+    def chosen():
+        return scheduler.evaluate(scheduler.cluster.pods["default/urgent"]).cycle.preemption.node
+
+    assert chosen() == "a"
+    for budget, expected in (
+        (GUARD, "b"),
+        (GUARD | {"status": {"disruptionsAllowed": 1}}, "a"),
+        (GUARD | {"spec": {"selector": {"matchLabels": {"guarded": "no"}}}}, "a"),
+        (GUARD, "b"),
+    ):
+        scheduler.put(typed(budget))
+        assert chosen() == expected
+    scheduler.delete(typed(GUARD))
+    assert chosen() == "a"
 
 
 def test_pods_that_can_stay_do_stay():

@@ -1,8 +1,9 @@
 import pytest
 
 from scoring.objects.node import HOSTNAME
-from tests.scoring.engine import first, run
-from tests.support.objects import BIND_COMPLETED, node, pod, resource
+from tests.agreement.scenarios import storage
+from tests.scoring.engine import first, run, start
+from tests.support.objects import BIND_COMPLETED, node, pod, resource, running, typed
 
 NODES = node("a"), node("b")
 LOCAL = resource(
@@ -82,6 +83,37 @@ def test_two_claims_need_two_volumes_on_one_node():
     )
     cycle = first(*NODES, LOCAL, *volumes, claim("log"), claim("data", "20Gi"), using("db", "data", "log"))
     assert (cycle["node"], cycle["feasible"]) == ("b", 1)
+
+
+def test_attach_limits_follow_claims_volumes_and_attachments():
+    def mounting(name):
+        made = pod(name)
+        storage.mount(made, storage.from_claim(name))
+        return made
+
+    def attachment(on):
+        spec = {"attacher": storage.DRIVER, "nodeName": on, "source": {"persistentVolumeName": "old"}}
+        return resource("VolumeAttachment", "old", spec=spec)
+
+    def open_nodes():
+        nodes = scheduler.evaluate(scheduler.cluster.pods["shop/new"]).nodes
+        return "".join(nodes.roster[index] for index in nodes.feasible)
+
+    limits = (storage.csi_node(name, {storage.DRIVER: 1}) for name in "ab")
+    scheduler = start(*NODES, *limits, *storage.bound_pair("new"), mounting("new"), running(mounting("old"), "a"))
+    old_claim, old_volume = storage.bound_pair("old")
+    for change, item, expected in (
+        (scheduler.put, old_claim, "ab"),  # with neither a volume nor a class, it has no driver
+        (scheduler.put, old_volume, "b"),
+        (scheduler.put, attachment("b"), ""),
+        (scheduler.put, attachment("a"), "b"),
+        (scheduler.put, storage.csi_node("a", {storage.DRIVER: 2}), "ab"),  # pod and attachment hold one volume
+        (scheduler.put, storage.csi_node("a", {storage.DRIVER: 1}), "b"),
+        (scheduler.delete, mounting("old"), "b"),
+        (scheduler.delete, attachment("a"), "ab"),
+    ):
+        change(typed(item))
+        assert open_nodes() == expected
 
 
 def test_device_claims_are_incomplete():
