@@ -64,6 +64,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "dashboard.web.errors.api_errors_as_json",
     "dashboard.accounts.middleware.AccessMiddleware",
     "dashboard.accounts.middleware.SessionCsrfMiddleware",
 ]

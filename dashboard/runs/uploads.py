@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 from django.conf import settings
+from django.core.files.storage import FileSystemStorage
 from django.db import connection
 from ninja import UploadedFile
 
@@ -38,9 +39,9 @@ def read(upload: Upload) -> tuple[bytes, uploading.Imported | None]:
     """The first checkpoint of the cluster in the files, or b"", and what came of storing their logged decisions."""
     with scratch_folder() as folder, tempfile.NamedTemporaryFile(dir=folder) as spool:
         batches, options = Path(spool.name), upload.options
-        names = [_put(file, Path(folder)) for file in upload.files]
+        names = [put(file, folder) for file in upload.files]
         if upload.config:
-            options = options.with_configs((Path(_put(upload.config, Path(folder))),))
+            options = options.with_configs((Path(put(upload.config, folder)),))
         reading = functools.partial(uploading.read_files, names, options, upload.read_as, batches)
         checkpoint = run_limited(reading, folder)
         if not batches.stat().st_size:
@@ -63,16 +64,15 @@ def scratch_folder() -> Iterator[str]:
         yield folder
 
 
-def _put(file: UploadedFile, folder: Path) -> str:
-    """Keep the user's name for the file, which messages quote. Django has removed any path from it."""
-    name = os.fsencode(file.name or "upload")[-200:].decode(errors="ignore")
-    path, copies = folder / name, 1
-    while path.exists() or path.name == "-":  # to the readers, "-" is standard input
+def put(file: UploadedFile, folder: str) -> str:
+    """Move it there, under the user's name for it, which messages quote. Django has removed any path from that."""
+    storage = FileSystemStorage(folder)
+    name = given = os.fsencode(file.name or "upload")[-200:].decode(errors="ignore")
+    copies = 1
+    while storage.exists(name) or name == "-":  # to the readers, "-" is standard input
         copies += 1
-        path = folder / f"({copies}) {name}"
-    with path.open("wb") as target:
-        target.writelines(file.chunks())
-    return path.name
+        name = f"({copies}) {given}"
+    return storage.save(name, file)
 
 
 def run_limited(read: Callable[[], bytes], folder: str) -> bytes:
@@ -91,7 +91,9 @@ def run_limited(read: Callable[[], bytes], folder: str) -> bytes:
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise scoring.InputError(f"Reading the files took more than {request.seconds} seconds.") from None
+        raise scoring.InputError(
+            f"Reading the files took more than {request.seconds} seconds. The commands have no such limit."
+        ) from None
     if done.returncode == upload_reader.REFUSED:
         raise scoring.InputError(done.stdout.decode())
     if done.returncode:

@@ -28,8 +28,6 @@ def load_run(request: HttpRequest, file: File[UploadedFile]) -> Any:
     """Add an exported run, pinned and under a new id. If the file is refused, nothing is stored."""
     connection.close()  # back to the pool, since loading can take minutes
     with uploads.scratch_folder() as folder:
-        path = Path(folder, "run")
-        with path.open("wb") as copy:
-            copy.writelines(file.chunks())
+        path = Path(folder, uploads.put(file, folder))
         run_id = int(uploads.run_limited(functools.partial(uploaded.load, path, file.name or "", Path.cwd()), folder))
     return Status(201, describe_run(find_run(run_id)))

@@ -3,8 +3,6 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 
 import msgspec
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from ninja import Field, Query, Router, Status
@@ -45,9 +43,6 @@ class WhatIfQuery(Paging):
 def _form(request: HttpRequest, kind: type[F]) -> F:
     try:
         return msgspec.json.decode(request.body or b"{}", type=kind)
-    except RequestDataTooBig:
-        limit = f"A question may be at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20:g} MiB."
-        raise HttpError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, limit) from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise HttpError(HTTPStatus.UNPROCESSABLE_ENTITY, re.sub(r"`\$\.?", "`", str(error))) from None
 

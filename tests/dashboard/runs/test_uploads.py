@@ -72,3 +72,14 @@ def test_the_reader_is_limited(operator, settings, limit, value, message):
     reply = operator.post("/api/runs", {"files": upload("a.json", *(node(f"n{index}") for index in range(9000)))})
     assert reply.status_code == 400
     assert message in reply.json()["detail"]
+    assert not Run.objects.exists()
+    assert not list(settings.FILE_UPLOAD_TEMP_DIR.iterdir())
+
+
+def test_500_files_are_read_and_one_more_is_refused(operator, settings):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 0  # as in a large upload, each goes to disk as it arrives
+    for count, status in ((501, 413), (500, 201)):
+        reply = operator.post("/api/runs", {"files": [upload(f"{n}.json", node(f"n{n}")) for n in range(count)]})
+        assert (reply.status_code, "at most 500 files" in reply.text) == (status, count > 500)
+        assert not list(settings.FILE_UPLOAD_TEMP_DIR.iterdir())
+    assert len(rebuilding.rebuild(Run.objects.get().pk).cluster.nodes.names) == 500

@@ -1,4 +1,5 @@
 import io
+import struct
 import time
 from datetime import timedelta
 
@@ -143,6 +144,14 @@ def with_a_bomb(data):
     return b"".join(parts.encode(iter([about, parts.Names(packing.pack(["n" * 2**26]))])))
 
 
+def with_a_checkpoint_past_2_gib(data):
+    """A zstd frame that states its size, and has blocks that each repeat one byte 128 Ki times."""
+    blocks = 2**14 + 1
+    frame = struct.pack("<IBQ", 0xFD2FB528, 0xE0, blocks * 2**17) + b"\x02\x00\x10\x00" * blocks
+    about = next(parts.decode(io.BytesIO(data)))
+    return b"".join(parts.encode(iter([about, parts.State(0, b"\x01" + frame)])))
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -156,6 +165,7 @@ def with_a_bomb(data):
         (lambda data: parts.FIRST_LINE + b"\xff" * 8, "larger than the limit of 512 MiB"),
         (without_second_cycle, "cycle 3 follows cycle 1"),
         (with_a_bomb, "unpacks to more than the limit of 64 MiB"),
+        (with_a_checkpoint_past_2_gib, "a checkpoint unpacks to more than the limit of 2,048 MiB"),
     ],
 )
 def test_a_bad_file_is_refused_and_leaves_nothing(spoil, message):
