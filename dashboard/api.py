@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 from django.conf import settings
-from django.core.exceptions import TooManyFilesSent
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.db import DataError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
@@ -68,15 +68,21 @@ def _too_many_files(request: HttpRequest, error: TooManyFilesSent) -> HttpRespon
     return _error(request, 413, f"Upload at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files, or an archive of them.")
 
 
+@api.exception_handler(RequestDataTooBig)
+def _too_big(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
+    most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20
+    return _error(request, 413, f"Apart from uploaded files, a request may be at most {most:g} MiB.")
+
+
 @api.exception_handler(DataError)
 def _unstorable(request: HttpRequest, error: DataError) -> HttpResponse:
-    return _error(request, 400, f"The database refused a value: {error}")
+    return _error(request, 400, f"The database refused a value: {str(error).splitlines()[0]}")
 
 
 @api.exception_handler(OperationalError)
 def _unavailable(request: HttpRequest, error: OperationalError) -> HttpResponse:
     logger.error("A request failed in the database: %s", error)
-    if disk.is_full():
+    if disk.is_the_cause(error):
         return _error(request, 507, disk.FULL)
     return _error(request, 503, "The database can't be used just now. The server's log has the cause.")
 
@@ -97,7 +103,7 @@ def _not_found(request: HttpRequest, error: Http404) -> HttpResponse:
 def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     # A location starts with the part of the request, and then the view's own name for a group of parameters.
     problems = [f"{'.'.join(map(str, each['loc'][2:] or each['loc'][-1:]))}: {each['msg']}" for each in error.errors]
-    return _error(request, 422, "; ".join(problems))
+    return _error(request, 422, "; ".join(problems).replace("Value error, ", ""))
 
 
 @api.exception_handler(DamagedDataError)

@@ -51,8 +51,12 @@ def advance(run_id: int) -> None:
         # The lease lapses, and the reaper tries again a few times before it gives this as the cause.
         logger.error("Run %d was interrupted by the database: %s", run_id, error)
         connection.close()
+        held = Run.objects.filter(pk=run_id, epoch=lease.epoch)
         with suppress(OperationalError):
-            Run.objects.filter(pk=run_id, epoch=lease.epoch).update(error=f"The database failed: {error}")
+            if disk.is_the_cause(error):
+                held.update(error=disk.FULL, attempts=0)  # it waits for room, however long that takes
+            else:
+                held.update(error=f"The database failed: {error}")
     except InputError as error:
         lease.end(Run.Status.FAILED, str(error))
     except Exception as error:

@@ -1,4 +1,4 @@
-"""The disk under SQLite. Runs stop short of filling it, since signing in and deleting a run need room too."""
+"""The database's disk. Runs stop short of filling SQLite's, since signing in and deleting a run need room too."""
 
 import shutil
 
@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import OperationalError
 
 RESERVE_BYTES = 16 * 2**20
+_POSTGRES_DISK_FULL = "53100"
 FULL = "The disk that holds schedscope’s data is full. Free some room or delete a run, and waiting runs carry on."
 
 
@@ -16,6 +17,10 @@ def free_bytes() -> int | None:
 
 def is_full() -> bool:
     return (free := free_bytes()) is not None and free < RESERVE_BYTES
+
+
+def is_the_cause(error: Exception) -> bool:
+    return is_full() or getattr(error.__cause__, "sqlstate", None) == _POSTGRES_DISK_FULL
 
 
 def require_room() -> None:

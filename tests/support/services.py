@@ -41,7 +41,8 @@ class Service:
 
 
 class Postgres(Service):
-    def __init__(self):
+    def __init__(self, launcher=()):
+        self._launcher = launcher
         self._numbers = itertools.count(1)
 
     def url(self, database="postgres"):
@@ -61,7 +62,8 @@ class Postgres(Service):
             shutil.chown(self.folder, "nobody")
         initdb = [program("initdb"), "--username=schedscope", "--auth=trust", "--encoding=UTF8", "--no-locale"]
         subprocess.run([*initdb, "--no-sync", "data"], check=True, capture_output=True, **options)
-        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
+        postgres = [*self._launcher, program("postgres")]
+        command = [*postgres, "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
         return Process(command, self.folder / "postgres.log", stop_signal=signal.SIGINT, **options)
 
     def _answers(self):
