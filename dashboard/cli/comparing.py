@@ -143,7 +143,11 @@ def compare(history: History, planned: Comparison, access: Access, prices: Price
     with concurrent.futures.ProcessPoolExecutor(cores, initializer=_prepare, initargs=(fresh, planned)) as pool:
         to_come = iter(numbers)
         finished = (outcome for _, outcome in zip(to_come, pool.map(_run, numbers), strict=True))
-        report = build_report(planned, terminal.with_progress(finished, lambda: operator.length_hint(to_come)), prices)
+        outcomes = terminal.with_progress(finished, lambda: operator.length_hint(to_come))
+        try:
+            report = build_report(planned, outcomes, prices)
+        except concurrent.futures.BrokenExecutor:
+            raise InputError("A process that ran a variant was killed, most likely for lack of memory.") from None
     terminal.tell_notes(note for note in report.notes if note not in planned.notes)
     return report
 
