@@ -1,11 +1,13 @@
 """From all nodes to the few, or none, that can take the pod."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from scoring.arrays import Mask
+from scoring.explain import words
+from scoring.explain.explainer import SET_ASIDE
 from scoring.explain.results import Culprit, Reason, Stage
 from scoring.explain.scene import Scene
 from scoring.record.nodes import NodeResults
@@ -51,11 +53,24 @@ def culprits(scene: Scene) -> Iterator[Culprit]:
         return spares_nearest, name != confining, scene.distances[rejected[name][0]], -len(rejected[name])
 
     for name in sorted(rejected, key=rank):
-        nodes, explainer = scene.rejected_by[name], scene.explainer(name)
+        nodes = scene.rejected_by[name]
         if explained[nodes].all() and not nodes[nearest].any():
             continue  # it only adds to the troubles of nodes that are further off
         explained = explained | nodes
-        yield from (Culprit(name, text, list(details)) for text, details in explainer.culprits(rejected[name]))
+        yield from (Culprit(name, text, list(details)) for text, details in scene.explainer(name).findings)
+
+
+def other_causes(scene: Scene, plugins_told: Sequence[str], told: str) -> str:
+    """What keeps the pod off the nodes that those plugins would allow. Empty if it is just that some are set aside."""
+    left, causes = ~np.logical_or.reduce([scene.rejected_by[name] for name in plugins_told]), []
+    is_close = bool((scene.distances[left] < SET_ASIDE).any())
+    for name in sorted(scene.rejected_by, key=lambda name: scene.distances[scene.rejected_by[name]].min()):
+        nodes, explainer = left & scene.rejected_by[name], scene.explainer(name)
+        if nodes.any() and scene.obstacles(int(scene.nearest_first(nodes)[0])) not in told:
+            where = explainer.named(nodes) if nodes.sum() < words.FEW else words.count(nodes.sum(), "node")
+            causes.append(f"{explainer.noun or name} ({where})")
+        left = left & ~nodes
+    return f"Also in the way: {words.listed(causes)}." if len(causes) > 1 or (causes and is_close) else ""
 
 
 def kinds_of_miss(scene: Scene) -> list[list[int]]:

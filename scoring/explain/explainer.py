@@ -1,6 +1,7 @@
 """How one plugin accounts for itself. Every method has a fallback, so a plugin with no explainer is still explained."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from scoring.arrays import Floats, Indices, Mask
@@ -46,7 +47,7 @@ class Wish(NamedTuple):
 
     text: str  # completes "The preference for …"
     met: Mask
-    note: str = ""  # said if it is outvoted
+    note: str = ""  # said if it is outvoted, or no node meets it
 
 
 class Remedy(NamedTuple):
@@ -63,7 +64,8 @@ class Remedy(NamedTuple):
 class Explainer:
     """Made for one cycle. `node` is an index into `self.table`, and `position` one into the feasible nodes."""
 
-    confiner: ClassVar[str] = ""  # for a plugin that picks out the nodes meant for the pod: "Its volumes allow"
+    noun: ClassVar[str] = ""  # what it puts in the way, in a word or two: "a taint"
+    confines: ClassVar[bool] = False  # whether it picks out the nodes meant for the pod, as a selector does
 
     def __init__(self, scene: "Scene", name: str) -> None:
         self.scene = scene
@@ -103,7 +105,11 @@ class Explainer:
 
     def confinement(self) -> str:
         """Opens the answer when the real obstacle lies on the few nodes that this plugin leaves."""
-        return f"{self.confiner} only {self.named(~self.scene.rejected_by[self.name])}." if self.confiner else ""
+        return self.findings[0].text if self.confines else ""
+
+    def echoes(self) -> Mask:
+        """The nodes that it rejects only for what another plugin says better."""
+        return self.table.nowhere
 
     def distance(self) -> Floats | float:
         """For the nodes that it rejected: one figure, or an array over all nodes."""
@@ -116,6 +122,30 @@ class Explainer:
     def dead_end(self, node: int) -> str:
         """Why no remedy can be offered, and what to do instead."""
         return f"schedscope knows of no change that would satisfy {self.name}."
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return list(self.culprits(self.scene.nearest_first(self.scene.rejected_by[self.name])))
+
+    @cached_property
+    def usable(self) -> Mask:
+        """The nodes that other plugins would let the pod use if they were empty; failing that, all of them."""
+        others = (each for each in self.scene.nodes.rejections if each.unresolvable and each.plugin != self.name)
+        usable = ~self.attempt.rejected(others)
+        return usable if usable.any() else self.table.everywhere
+
+    @property
+    def chosen(self) -> int | None:
+        return self.table.index.get(self.scene.cycle.node or "")
+
+    def among_usable(self, nodes: Indices) -> Indices:
+        return nodes[self.usable[nodes]] if self.usable[nodes].any() else nodes
+
+    def obstacles(self, nodes: Mask) -> str:
+        """What else keeps the pod off nodes that suit this plugin. Empty if the answer opens with that anyway."""
+        node = int(self.scene.nearest_first(nodes)[0])
+        is_told = self.chosen is None and node == self.scene.distances.argmin()
+        return "" if is_told else self.scene.obstacles(node, besides=self.name)
 
     def label(self, node: int, key: str) -> str | None:
         return self.table.nodes[node].metadata.labels.get(key)

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -6,10 +6,13 @@ from scoring.cluster.cluster import Cluster, on_node
 from scoring.explain import edits, words
 from scoring.explain.explainer import CHANGE, Remedy
 from scoring.objects import quantity
+from scoring.objects.kinds import AnyObject
 from scoring.objects.node import HOSTNAME, Node
+from scoring.objects.storage import CSINode
 
 ADDING_A_NODE = "add a node"
 NEW_NODE = "the new node"
+_NEW_DOMAIN = "(new)"  # a label value that no node can have
 
 
 def adding_a_node(
@@ -26,13 +29,21 @@ def adding_a_node(
             larger.append(words.amount(resource, needed))
     metadata = replace(model.metadata, name=NEW_NODE, labels=model.metadata.labels | labels | {HOSTNAME: NEW_NODE})
     node = replace(model, metadata=metadata, status=replace(model.status, allocatable=allocatable, images=()))
-    copies = [
-        replace(on_node(pod.pod, NEW_NODE), metadata=replace(pod.pod.metadata, name=f"{pod.pod.metadata.name} (copy)"))
-        for pod in daemons
+    drivers = cluster.all(CSINode).get(model.key)
+    limits = [replace(drivers, metadata=replace(drivers.metadata, name=NEW_NODE))] if drivers else []
+    copies = [edits.copy_of(on_node(pod.pod, NEW_NODE)) for pod in daemons]
+    changes = [
+        f"a new {key}" if value == _NEW_DOMAIN else f"{key}={words.label_values([value])}"
+        for key, value in labels.items()
     ]
-    changes = [f"{key}={value}" for key, value in labels.items()]
     if larger:
         changes.append(f"at least {words.listed(larger)} allocatable")
     difference = f", but with {words.listed(changes)}" if changes else ""
     cost = CHANGE + 0.4 + len(larger) / 2
-    return Remedy(f"add a node like {model.key}{difference}", cost, objects=[node, *copies], gist=ADDING_A_NODE)
+    objects: list[AnyObject] = [node, *limits, *copies]
+    return Remedy(f"add a node like {model.key}{difference}", cost, objects=objects, gist=ADDING_A_NODE)
+
+
+def in_new_domains(keys: Iterable[str]) -> dict[str, str]:
+    """Labels that set a new node apart from all others. Its hostname does so anyway."""
+    return {key: _NEW_DOMAIN for key in keys if key != HOSTNAME}

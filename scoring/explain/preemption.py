@@ -1,6 +1,6 @@
 """What evicting pods of lower priority does, or why it wouldn't help."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -31,10 +31,36 @@ def choice(preemption: Preemption) -> str | None:
     text = f"{preemption.node} was the only node on which evictions make room."
     if preemption.candidate_count > 1:
         count = words.count(preemption.candidate_count, "node")
-        text = f"Evictions would make room on {count}. What decided for {preemption.node}: {preemption.rule}."
+        rival = "".join(f" over {candidate.node}" for candidate in preemption.candidates[1:2])
+        text = f"Evictions would make room on {count}. What decided for {preemption.node}{rival}: {preemption.rule}."
     if protected := [victim.pod for victim in preemption.victims if victim.violates_budget]:
         text += f" Evicting {words.some(protected)} breaks a disruption budget, which preemption only tries to respect."
     return text
+
+
+def waiting(scene: Scene) -> str:
+    """Empty unless the pod has evicted others in an earlier cycle, and they are still there."""
+    attempt, node = scene.attempt, scene.attempt.pod.pod.status.nominated_node_name
+    if (
+        not _preempts(scene)
+        or attempt.spec.preemption_policy == "Never"
+        or not ineligibility(attempt, _hopeless(scene))
+    ):
+        return ""
+    leaving = [pod for pod in attempt.cluster.residents(node) if pod.identity.terminating]
+    return f"The pod has already preempted on {node}, and is waiting for {words.pods(leaving)} to terminate."
+
+
+def why_not(scene: Scene) -> str | None:
+    """Why a refused pod evicts nothing, if it does outrank pods that are in its way."""
+    if not _preempts(scene) or not _outranks_any(scene):
+        return None
+    if scene.attempt.spec.preemption_policy == "Never":
+        text = "Evicting pods of lower priority would make room, but the pod has preemptionPolicy: Never."
+        return text if _possible_evictions(scene) else None
+    nearest = int(scene.distances.argmin())
+    has_victims = not _hopeless(scene)[nearest] and victims.removable_pods(scene.attempt, nearest)
+    return on_node(scene, nearest) if has_victims else None
 
 
 def summary(scene: Scene) -> str | None:
@@ -62,9 +88,11 @@ def summary(scene: Scene) -> str | None:
 
 
 def on_node(scene: Scene, node: int) -> str | None:
-    """None where the node's blockers already say it all."""
+    """None where the node's blockers or the summary already say it all."""
     attempt, pod = scene.attempt, scene.attempt.pod
     if not _preempts(scene) or attempt.spec.preemption_policy == "Never" or scene.passing[node]:
+        return None
+    if not _outranks_any(scene):
         return None
     if (hopeless := _hopeless(scene))[node]:
         return None if hopeless.all() else "No eviction would change this."
@@ -79,7 +107,8 @@ def on_node(scene: Scene, node: int) -> str | None:
     evicted, before = words.pods(removable), scene.plugins_against(node)
     with scene.supposing(Remedy("", DISRUPT, without=removable)) as emptied:
         remaining = " ".join(_remaining(emptied, node, before))
-    return f"Evicting all of lower priority ({evicted}) would not be enough. {remaining}".rstrip()
+    text = f"Evicting all of lower priority there ({evicted}) would not be enough."
+    return f"{text} Without them: {remaining}" if remaining else text
 
 
 def _remaining(emptied: Scene, node: int, before: list[str]) -> Iterator[str]:
@@ -96,18 +125,26 @@ def _remaining(emptied: Scene, node: int, before: list[str]) -> Iterator[str]:
 def _in_hindsight(scene: Scene) -> str | None:
     """For those who keep low-priority placeholder pods, and expect them to make way."""
     attempt = scene.attempt
-    outranks = any(priority < attempt.pod.priority for priority in attempt.cluster.priorities)
-    if not outranks or not _preempts(scene) or attempt.spec.preemption_policy == "Never":
+    if not _preempts(scene) or attempt.spec.preemption_policy == "Never":
         return None
-    nearest = victims.with_removable_pods(attempt, scene.nearest_first(~scene.passing & ~_hopeless(scene)))
-    tried = nearest[:_NODES_TRIED_IN_HINDSIGHT]
-    for node, evictions in victims.dry_run(attempt, tried).evictions.items() if len(tried) else ():
+    for node, evictions in _possible_evictions(scene).items():
         evicted = words.some([f"{pod.key} (priority {pod.priority:,})" for pod, _ in evictions])
         return (
             f"Preemption runs only when no node fits, and {scene.cycle.node} did. Evicting {evicted} would have made "
             f"room on {attempt.nodes.names[node]}, but a preference alone never evicts anything."
         )
     return None
+
+
+def _possible_evictions(scene: Scene) -> Mapping[int, list[victims.Eviction]]:
+    """On the nearest misses, had preemption run."""
+    nearest = scene.nearest_first(~scene.passing & ~_hopeless(scene))
+    tried = victims.with_removable_pods(scene.attempt, nearest)[:_NODES_TRIED_IN_HINDSIGHT]
+    return victims.dry_run(scene.attempt, tried).evictions if len(tried) else {}
+
+
+def _outranks_any(scene: Scene) -> bool:
+    return any(priority < scene.attempt.pod.priority for priority in scene.attempt.cluster.priorities)
 
 
 def _preempts(scene: Scene) -> bool:

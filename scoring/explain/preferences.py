@@ -29,10 +29,10 @@ def _unmet(scene: Scene, margins: Margins, plugin: str, wish: Wish) -> Preferenc
         details = [*(flips or ["No change to one plugin's weight would meet it."]), *filter(None, [wish.note])]
         return Preference(plugin, text, details, margins.names[best])
     if not wish.met.any():
-        return Preference(plugin, f"{subject} had no effect: no node meets it.", [], None)
+        return Preference(plugin, f"{subject} had no effect: no node meets it.", [wish.note] * bool(wish.note), None)
     named = scene.explainer(plugin).named
     if (unseen := wish.met & scene.passing).any():
         text = f"{subject} had no say: {named(unseen)} would meet it, but the scheduler never looked that far."
         return Preference(plugin, text, [], None)
-    text = f"{subject} had no say: only {named(wish.met)} would meet it, and filters come before scores."
-    return Preference(plugin, text, [scene.obstacles(wish.met)], None)
+    text = f"{subject} had no say: every node that meets it ({named(wish.met)}) was rejected."
+    return Preference(plugin, text, [scene.obstacles(int(scene.nearest_first(wish.met)[0]))], None)

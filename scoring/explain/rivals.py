@@ -1,6 +1,6 @@
 """What the pods that are in the way have to do with this one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from scoring.cluster.pods import PodInfo
 from scoring.explain import words
@@ -21,14 +21,23 @@ def siblings(pod: PodInfo, others: Sequence[PodInfo]) -> list[PodInfo]:
     return [other for other in others if other.pod.workload == workload != "" and other.identity.namespace == namespace]
 
 
-def hints(pod: PodInfo, in_the_way: Sequence[PodInfo]) -> Iterator[str]:
+def outgoing(pod: PodInfo, others: Sequence[PodInfo]) -> list[PodInfo]:
+    """Those that a rollout is replacing with this pod. A StatefulSet stops a pod before it starts its successor."""
+    replicas = [] if pod.pod.workload.startswith("StatefulSet/") else siblings(pod, others)
+    return [other for other in other_revisions(pod, replicas)[1] if not other.identity.terminating]
+
+
+def peers(pod: PodInfo, others: Sequence[PodInfo]) -> list[PodInfo]:
+    """The replicas that are there to stay. Removing one would only leave its replacement pending instead."""
+    leaving = set(outgoing(pod, others))
+    return [other for other in siblings(pod, others) if other not in leaving and not other.identity.terminating]
+
+
+def kinship(pod: PodInfo, in_the_way: Sequence[PodInfo]) -> str:
+    """Empty if they are strangers, and not about to leave."""
+    workload = pod.pod.workload
+    if outgoing(pod, in_the_way):
+        return f"The rollout of {workload} is blocked by its own old revision, until it stops an old pod."
     if leaving := [other for other in in_the_way if other.identity.terminating]:
-        yield f"Terminating pods count until they are gone: {words.pods(leaving)}."
-    workload, replicas = pod.pod.workload, siblings(pod, in_the_way)
-    if any(not other.identity.terminating for other in other_revisions(pod, replicas)[1]):
-        yield (
-            f"The pods in the way include an older revision of {workload}. A rollout that starts a new pod before "
-            "it stops an old one can't go on: let it stop one first (maxUnavailable: 1)."
-        )
-    elif replicas:
-        yield f"The pods in the way include this one's fellow replicas in {workload}, which can't share a place."
+        return f"Terminating pods count until they are gone: {words.pods(leaving)}."
+    return f"The replicas of {workload} are in each other's way." if peers(pod, in_the_way) else ""

@@ -13,7 +13,7 @@ from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import Identity, PodInfo
 from scoring.cluster.shape import Shape
 from scoring.explain import words
-from scoring.explain.explainer import Explainer, Remedy
+from scoring.explain.explainer import NEAR, Explainer, Remedy
 from scoring.explain.plugins.registry import explainer_for
 from scoring.explain.results import Blocker
 from scoring.objects.pod import Pod
@@ -48,7 +48,8 @@ class Scene:
         masks: dict[str, Mask] = {}
         for rejection in self.nodes.rejections:
             masks[rejection.plugin] = masks.get(rejection.plugin, self.attempt.nodes.nowhere) | rejection.nodes
-        return masks
+        told = {name: nodes & ~self.explainer(name).echoes() for name, nodes in masks.items()}
+        return {name: nodes for name, nodes in told.items() if nodes.any()}
 
     @cached_property
     def passing(self) -> Mask:
@@ -60,6 +61,8 @@ class Scene:
         total = np.zeros(self.attempt.nodes.size)
         for name, nodes in self.rejected_by.items():
             total += self.explainer(name).distance() * nodes
+        if (nominated := self.attempt.nodes.index.get(self.attempt.pod.pod.status.nominated_node_name)) is not None:
+            total[nominated] *= total[nominated] > NEAR  # room is being made there
         return total
 
     def nearest_first(self, nodes: Mask) -> Indices:
@@ -81,9 +84,8 @@ class Scene:
         reasons = (rejection.reason for rejection in explainer.rejections if rejection.nodes[node])
         return [f"{name} says: {reason.rstrip('.')}{counting}." for reason in reasons]
 
-    def obstacles(self, nodes: Mask, besides: str = "") -> str:
-        """Why the nearest of some nodes that would suit one plugin doesn't take the pod. Empty if nothing stops it."""
-        node = int(self.nearest_first(nodes)[0])
+    def obstacles(self, node: int, besides: str = "") -> str:
+        """Why a node doesn't take the pod. Empty if nothing stops it."""
         others = [name for name in self.plugins_against(node) if name != besides]
         texts = [text for name in others for text in self.blockers_by(name, node)]
         return words.about(self.attempt.nodes.names[node], " ".join(texts)) if texts else ""

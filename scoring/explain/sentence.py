@@ -2,13 +2,30 @@
 
 from scoring.explain import blockers, events, preemption, words
 from scoring.explain.margins import Margins
-from scoring.explain.results import Explanation
+from scoring.explain.results import Culprit, Explanation
 from scoring.explain.scene import Scene
 from scoring.record.cycle import Observed
 from scoring.record.headline import real_preemption
 
 
 def sentence(found: Explanation, margins: Margins, scene: Scene | None) -> str:
+    answer = _answer(found, margins, scene)
+    if found.outcome == "gated" and scene:
+        gates = [gate.name for gate in scene.attempt.spec.scheduling_gates]
+        return (
+            f"The scheduler won't look at this pod until its scheduling {words.agree(len(gates), 'gate', 'gates')} "
+            f"{words.listed(gates)} {words.agree(len(gates), 'is', 'are')} removed. If that happened now: {answer}"
+        )
+    observed = margins.cycle.observed
+    if observed and not observed.original and scene and scene.attempt.pod.pod.status.phase == "Pending":
+        return (
+            "The pod is Pending but already has a node, so the scheduler is done with it: see the kubelet's events, "
+            f"on its images and volumes for instance. {answer}"
+        )
+    return answer
+
+
+def _answer(found: Explanation, margins: Margins, scene: Scene | None) -> str:
     cycle = margins.cycle
     if cycle.outcome == "incomplete":
         return f"schedscope can't tell where this pod would go. {' '.join(cycle.missing)}"
@@ -17,12 +34,6 @@ def sentence(found: Explanation, margins: Margins, scene: Scene | None) -> str:
     if cycle.observed and cycle.observed.node:
         return _placed_in_reality(cycle.observed, found, margins)
     decision = _decision(found, margins, scene)
-    if found.outcome == "gated" and scene:
-        gates = [gate.name for gate in scene.attempt.spec.scheduling_gates]
-        return (
-            f"The scheduler won't look at this pod until its scheduling {words.agree(len(gates), 'gate', 'gates')} "
-            f"{words.listed(gates)} {words.agree(len(gates), 'is', 'are')} removed. If that happened now: {decision}"
-        )
     if cycle.observed and cycle.observed.nominated:
         return f"The real scheduler {real_preemption(cycle.observed)}. In schedscope's scoring: {decision}"
     if cycle.observed and cycle.observed.message and cycle.preemption:
@@ -38,15 +49,20 @@ def _decision(found: Explanation, margins: Margins, scene: Scene | None) -> str:
         return preemption.chosen(cycle.preemption, knows_priorities=cycle.source != "log")
     if cycle.node:
         return _placed(cycle.node, found, margins, scene)
-    cause = _confinement(scene) + found.culprits[0].text if scene and found.culprits else _refusal(found)
+    cause = _cause(found.culprits[0], scene) if scene and found.culprits else _refusal(found)
     if autoscaling := events.autoscaling(found.events):
         return f"{autoscaling} No existing node fits. {cause}"
     return f"No node fits. {cause}"
 
 
-def _confinement(scene: Scene) -> str:
-    name = blockers.confiner(scene)
-    return f"{scene.explainer(name).confinement()} " if name else ""
+def _cause(culprit: Culprit, scene: Scene) -> str:
+    """Which nodes are meant for the pod, what blocks the nearest of them, and in brief what blocks the rest."""
+    if waiting := preemption.waiting(scene):
+        return waiting
+    confiner = blockers.confiner(scene)
+    confinement = scene.explainer(confiner).confinement() if confiner else ""
+    told = words.sentences(confinement, culprit.text, preemption.why_not(scene))
+    return words.sentences(told, blockers.other_causes(scene, [culprit.plugin, confiner or culprit.plugin], told))
 
 
 def _refusal(found: Explanation) -> str:
@@ -70,7 +86,8 @@ def _placed(node: str, found: Explanation, margins: Margins, scene: Scene | None
     if cycle.feasible == 1:
         others = max(cycle.evaluated, int(margins.nodes.visited.sum())) - 1
         rest = f": {words.agree(others, 'the other was', f'the other {others:,} were')} rejected" if others else ""
-        return f"{node} was the only feasible node{rest}, so nothing was scored."
+        why = found.culprits[0].text if found.culprits else ""
+        return words.sentences(f"{node} was the only feasible node{rest}, so nothing was scored.", why)
     if margins.winner is None or (runner_up := margins.runner_up) is None:
         among = f" among {cycle.feasible:,} feasible nodes" if cycle.feasible else ""
         return f"{node} was chosen{among}. The log has no scores to compare for this cycle."

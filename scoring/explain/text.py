@@ -55,16 +55,17 @@ def lines(found: Explanation, *, width: int = 120, node: str | None = None) -> l
     page.heading("")
     page.paragraph(found.sentence, strong=True)
     page.paragraph(found.later.text if found.later else None)
+    page.paragraph(found.preemption if found.outcome == "preempting" else None)
     page.heading("Worth knowing")
     page.bullets(filter(None, [found.differs, *found.remarks, *found.caveats]))
     if node and found.compared:
         _node(page, found.compared, found.chosen)
-    if found.top:
-        _scores(page, found, with_rival=not node)
     page.heading("Preferences not met")
     for preference in found.preferences:
         page.bullets([preference.text])
         page.bullets(preference.details, 4)
+    if found.top:
+        _scores(page, found, with_rival=not node)
     said = {detail for preference in found.preferences for detail in preference.details}
     page.heading("Weights that would change the result")
     page.bullets(flip.text for flip in found.flips[: words.FEW] if flip.text not in said)
@@ -153,7 +154,7 @@ def _rejections(page: Page, found: Explanation) -> None:
     page.heading("No fix")
     page.paragraph(found.no_fix, 2)
     page.heading("Preemption")
-    page.paragraph(found.preemption, 2)
+    page.paragraph(found.preemption if found.outcome != "preempting" else None, 2)
     if found.node:
         return
     page.heading("Nearest misses")

@@ -31,6 +31,11 @@ def listed(items: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
+def sentences(*texts: str | None) -> str:
+    """Those that aren't empty."""
+    return " ".join(filter(None, texts))
+
+
 def some(items: Sequence[str], limit: int = FEW, *, total: int | None = None) -> str:
     """`a, b, c and 4 more`. One more is named rather than counted."""
     total = len(items) if total is None else total
@@ -39,6 +44,10 @@ def some(items: Sequence[str], limit: int = FEW, *, total: int | None = None) ->
 
 def pods(found: Sequence[PodInfo], limit: int = FEW) -> str:
     return some([pod.key for pod in found[: limit + 1]], limit, total=len(found))
+
+
+def located(found: Sequence[PodInfo]) -> str:
+    return some([f"{pod.key} (on {pod.node})" for pod in found[: FEW + 1]], total=len(found))
 
 
 def signed(number: float) -> str:
@@ -100,8 +109,12 @@ def domain(key: str, value: str) -> str:
     return f"{_DOMAIN_NOUNS[key]} {value}" if key in _DOMAIN_NOUNS and value else f"{key}={value}"
 
 
+def label_values(values: Sequence[str]) -> str:
+    return some([value or '""' for value in values[: SEVERAL + 1]], SEVERAL, total=len(values))
+
+
 def requirement(rule: NodeRequirement) -> str:
-    values = some(rule.values, SEVERAL).replace(" and ", ", ")
+    values = label_values(rule.values).replace(" and ", ", ")
     if len(rule.values) == 1 and rule.operator in ("In", "NotIn"):
         return f"{rule.key}{'=' if rule.operator == 'In' else '!='}{values}"
     return {

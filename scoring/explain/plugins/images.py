@@ -52,8 +52,8 @@ class Images(Explainer):
         return is_small and not self.attempt.raw_scores[self.name][holders].any()
 
     def _is_passed_over(self, name: str) -> bool:
-        image, chosen = self._listed(name), self.table.index.get(self.scene.cycle.node or "")
-        return image is not None and chosen not in image.nodes and bool(self.scene.passing[image.nodes].any())
+        image = self._listed(name)
+        return image is not None and self.chosen not in image.nodes and bool(self.scene.passing[image.nodes].any())
 
     def _listed(self, name: str) -> CachedImage | None:
         return self.table.cached(cached_images).get(with_tag(name))

@@ -1,13 +1,14 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
 
 from scoring.arrays import Floats, Indices, Mask
-from scoring.explain import edits, words
+from scoring.explain import edits, labels, words
 from scoring.explain.explainer import (
     CHANGE,
+    DISRUPT,
     LONE_TERM,
     OUT_OF_THE_QUESTION,
     TWEAK,
@@ -20,14 +21,17 @@ from scoring.explain.explainer import (
 )
 from scoring.explain.new_node import adding_a_node
 from scoring.explain.results import Term
-from scoring.objects.node import HOSTNAME
+from scoring.objects.admission import RuntimeClass
 from scoring.objects.pod import Pod
 from scoring.objects.selectors import NodeRequirement, NodeSelector, NodeSelectorTerm
 from scoring.plugins.node_affinity import named_nodes
 
+_PLATFORM_LABELS = ("kubernetes.io/os", "kubernetes.io/arch")
+
 
 class NodeAffinity(Explainer):
-    confiner = "Its node selector and affinity allow"
+    noun = "its node selector or affinity"
+    confines = True
 
     def blockers(self, node: int) -> Iterator[str]:
         if self._targets is not None and self.table.names[node] not in self._targets:
@@ -59,12 +63,34 @@ class NodeAffinity(Explainer):
         if not matching.all():
             yield self._own_rules(matching)
 
-    def confinement(self) -> str:
-        return self._pinned() if self._targets else super().confinement()
+    def remarks(self) -> Iterator[str]:
+        if (node := self.chosen) is None:
+            return
+        name, terms = self.table.names[node], self._required.node_selector_terms if self._required else ()
+        meeting = {term: self.table.matching_term(term) for term in terms}
+        unmet = [term for term in terms if not meeting[term][node]]
+        if unmet and np.logical_and.reduce(list(meeting.values())).any():
+            yield (
+                f"{name} doesn't match {words.node_term(unmet[0])}, but one of the nodeSelectorTerms is enough. "
+                "To require several things, put them in one term."
+            )
+        for rule in self._rules:
+            if rule.operator == "NotIn" and self.label(node, rule.key) is None:
+                yield f"{name} has no label {rule.key} at all, which counts as {words.requirement(rule)}."
+        selected = _PLATFORM_LABELS if self._targets else [rule.key for rule in self._rules]
+        for key in (key for key in _PLATFORM_LABELS if key not in selected):
+            domains = self.table.column(key).domains
+            if domains[node] and (domains == domains[node]).sum() * 2 < (domains > 0).sum():
+                yield (
+                    f"Unlike most nodes, {name} has {key}={self.label(node, key)}. The scheduler doesn't check "
+                    "which platforms an image runs on, and the pod selects none."
+                )
 
     def distance(self) -> Floats:
         """The fewer of the pod's rules a node misses, the nearer it is."""
         missed = sum((~self._meeting(rule) for rule in self._rules), np.zeros(self.table.size))
+        for meant in filter(None, (labels.meant(self.table, rule) for rule in self._rules)):
+            missed -= self._meeting(meant) / 2
         distance = UNSUITED + missed / (len(self._rules) + 1)
         if self._targets is not None:
             distance += OUT_OF_THE_QUESTION * 2 * ~self.table.named(self._targets)
@@ -74,14 +100,18 @@ class NodeAffinity(Explainer):
         spec, pod = self.attempt.spec, self.pod.pod
         if self._is_daemon and self._targets is not None and self.table.names[node] not in self._targets:
             return
-        if labels := self._labels_of_no_node(node):
-            yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real, labels)
+        if needed := self._labels_of_no_node(node):
+            yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real, needed)
         if unmet := [rule for rule in self._selector_rules if not self._meeting(rule)[node]]:
             rule = unmet[0]
             others = {key: value for key, value in spec.node_selector.items() if key != rule.key}
-            if meant := self._meant(rule):
+            if meant := self._meant(rule, node):
                 edited = edits.with_spec(pod, node_selector=others | {meant.key: meant.values[0]})
                 yield Remedy(f"select {words.requirement(meant)} instead of {words.requirement(rule)}", TWEAK, edited)
+            if self._from_runtime_class(rule):
+                text = f"do without RuntimeClass {spec.runtime_class_name}, which selects {words.requirement(rule)}"
+                yield Remedy(text, DISRUPT, edits.with_spec(pod, node_selector=others, overhead={}))
+                return
             dropped = edits.with_spec(pod, node_selector=others)
             yield Remedy(f"drop {words.requirement(rule)} from the nodeSelector", CHANGE + 0.5, dropped)
         elif self._required and not self.table.matching({}, self._required)[node]:
@@ -98,7 +128,9 @@ class NodeAffinity(Explainer):
         preferences = self.plugin.pre_score(self.attempt, self.scene.nodes.feasible) or ()
         for preferred in preferences:
             text = f"nodes with {words.node_term(preferred.preference)} (weight {preferred.weight})"
-            yield Wish(text, self.table.matching_term(preferred.preference), LONE_TERM * (len(preferences) == 1))
+            met = self.table.matching_term(preferred.preference)
+            why_none = self._why_none(preferred.preference.match_expressions)
+            yield Wish(text, met, LONE_TERM * (len(preferences) == 1) if met.any() else why_none)
 
     def arithmetic(self, node: int, position: int) -> Arithmetic:
         terms, met = [], []
@@ -145,8 +177,15 @@ class NodeAffinity(Explainer):
         )
 
     def _meeting(self, rule: NodeRequirement) -> Mask:
-        is_field = rule.key == "metadata.name"
-        return self.table.matching_term(NodeSelectorTerm((), (rule,)) if is_field else NodeSelectorTerm((rule,)))
+        return labels.meeting(self.table, rule)
+
+    def _meant(self, rule: NodeRequirement, node: int) -> NodeRequirement | None:
+        meant = labels.meant(self.table, rule)
+        return meant if meant and self._meeting(meant)[node] else None
+
+    def _from_runtime_class(self, rule: NodeRequirement) -> bool:
+        runtime = self.cluster.all(RuntimeClass).get(self.attempt.spec.runtime_class_name)
+        return runtime is not None and rule.key in runtime.scheduling.node_selector
 
     def _unmet(self, node: int) -> tuple[NodeSelectorTerm, list[NodeRequirement]]:
         """The required term that the node comes nearest to matching, and what it lacks for that."""
@@ -161,12 +200,10 @@ class NodeAffinity(Explainer):
         if self._targets is not None or self.table.matching(self.attempt.spec.node_selector, self._required).any():
             return {}
         unmet = [*(rule for rule in self._selector_rules if not self._meeting(rule)[node]), *self._unmet(node)[1]]
-        if any(rule.operator != "In" or rule.key in (HOSTNAME, "metadata.name") or self._meant(rule) for rule in unmet):
-            return {}
-        return {rule.key: rule.values[0] for rule in unmet}
+        return labels.for_a_new_node(self.table, unmet)
 
     def _has(self, node: int, rule: NodeRequirement) -> str:
-        if rule.key == "metadata.name":
+        if rule.key == labels.NAME_FIELD:
             return f"this node is {self.table.names[node]}"
         value = self.label(node, rule.key)
         return f"this node has no {rule.key} label" if value is None else f"this node has {rule.key}={value}"
@@ -185,37 +222,25 @@ class NodeAffinity(Explainer):
         return f"only {self.named(nodes)}" if nodes.any() else "there are none"
 
     def _own_rules(self, matching: Mask) -> Finding:
-        parts = [f"{words.listed(map(words.requirement, self._selector_rules))} (nodeSelector)"] * bool(
-            self._selector_rules
-        )
+        runtime = f"RuntimeClass {self.attempt.spec.runtime_class_name}"
+        by_source: dict[str, list[str]] = {}
+        for rule in self._selector_rules:
+            source = runtime if self._from_runtime_class(rule) else "nodeSelector"
+            by_source.setdefault(source, []).append(words.requirement(rule))
         if self._required:
-            parts.append(f"{words.node_selector(self._required)} (node affinity)")
-        needs = f"The pod needs a node with {', and '.join(parts)}"
+            by_source["node affinity"] = [words.node_selector(self._required)]
+        parts = [f"{words.listed(rules)} ({source})" for source, rules in by_source.items()]
+        needs = f"The pod needs a node with {' and '.join(parts)}"
         if matching.any():
             return Finding(f"{needs}, which leaves {self._few(matching)}.")
-        hopeless = [self._why_none(rule) for rule in self._rules if not self._meeting(rule).any()]
+        if why_none := self._why_none(self._rules):
+            return Finding(f"{needs}, and no node matches. {why_none}")
+        together = "Each is met somewhere, but all must hold on one node." * (len(self._rules) > 1)
         separately = [f"{words.requirement(rule)}: {self._few(self._meeting(rule))}." for rule in self._rules]
-        return Finding(f"{needs}, and no node matches.", hopeless or separately)
+        return Finding(words.sentences(f"{needs}, and no node matches.", together), separately)
 
-    def _why_none(self, rule: NodeRequirement) -> str:
-        values, meant = sorted(self.table.column(rule.key).numbers), self._meant(rule)
-        guess = f" Was {words.requirement(meant)} meant?" if meant else ""
-        if not values:
-            return f"No node has the label {rule.key}.{guess}"
-        return (
-            f"No node has {words.requirement(rule)}; the values in use are {words.some(values, words.SEVERAL)}.{guess}"
-        )
-
-    def _meant(self, rule: NodeRequirement) -> NodeRequirement | None:
-        """A rule that nodes do meet, if this one looks like a slip for it."""
-        if rule.operator != "In" or self._meeting(rule).any():
-            return None
-        if values := self.table.column(rule.key).numbers:
-            value = words.closest(rule.values[0], values)
-            return replace(rule, values=(value,)) if value and not _are_siblings(rule.values[0], value) else None
-        keys = {key for node in self.table.nodes for key, value in node.metadata.labels.items() if value in rule.values}
-        key = words.closest(rule.key, sorted(keys)) or (min(keys) if len(keys) == 1 else None)
-        return replace(rule, key=key) if key else None
+    def _why_none(self, rules: Sequence[NodeRequirement]) -> str:
+        return words.sentences(*dict.fromkeys(labels.why_none(self.table, rule) for rule in rules))
 
     def _affinity_remedies(self, node: int, required: NodeSelector) -> Iterator[Remedy]:
         term, unmet = self._unmet(node)
@@ -232,7 +257,7 @@ class NodeAffinity(Explainer):
             return self._requiring(NodeSelector(edits.swapped(required.node_selector_terms, term, edited)))
 
         rule = words.requirement(unmet[0])
-        if unmet[0] in term.match_expressions and (meant := self._meant(unmet[0])):
+        if unmet[0] in term.match_expressions and (meant := self._meant(unmet[0], node)):
             yield Remedy(f"require {words.requirement(meant)} instead of {rule}", TWEAK, with_rule(meant))
         cost = OUT_OF_THE_QUESTION if self._targets and unmet[0] in term.match_fields else CHANGE + 0.5
         yield Remedy(f"drop “{rule}” from the required node affinity", cost, with_rule())
@@ -240,9 +265,3 @@ class NodeAffinity(Explainer):
     def _requiring(self, required: NodeSelector | None) -> Pod:
         affinity = replace(self.attempt.spec.affinity.node_affinity, required=required)
         return edits.with_affinity(self.pod.pod, node_affinity=affinity)
-
-
-def _are_siblings(first: str, second: str) -> bool:
-    """arm64 is no slip for amd64, nor eu-west-1c for eu-west-1b, nor pool-c for pool-b."""
-    is_serial = any(map(str.isdigit, first)) or first[-2:-1] == "-"
-    return is_serial and len(first) == len(second) and sorted(first.lower()) != sorted(second.lower())

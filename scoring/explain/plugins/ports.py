@@ -13,16 +13,27 @@ from scoring.plugins.node_ports import clash, clashing_ports
 
 
 class Ports(Explainer):
+    noun = "a host port in use"
+
     def blockers(self, node: int) -> Iterator[str]:
         for other in self._holders(node):
             ports = words.listed(map(_port, dict.fromkeys(clashing_ports(self.pod.shape.host_ports, other))))
             yield f"It has host port {ports} taken by {other.key}."
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
-        hints = list(rivals.hints(self.pod, self._holders(int(nodes[0]))))
-        if self.attempt.spec.host_network:
-            hints.append("The pod uses hostNetwork, which makes each of its containerPorts a host port.")
-        return (Finding(text, [*details, *hints]) for text, details in super().culprits(nodes))
+        nodes = self.among_usable(nodes)
+        holders = [other for node in nodes.tolist() for other in self._holders(node)]
+        if not holders:  # the port is promised to a nominated pod
+            yield from super().culprits(nodes)
+            return
+        taken = dict.fromkeys(port for other in holders for port in clashing_ports(self.pod.shape.host_ports, other))
+        ports = f"{words.agree(len(taken), 'port', 'ports')} {words.listed(map(_port, taken))}"
+        everywhere = len(nodes) > 1 and len(nodes) == self.usable.sum()
+        subject = "Every node that the pod may use" if everywhere else self.named(nodes)
+        verb = "has" if everywhere or len(nodes) == 1 else "have"
+        text = f"{subject} {verb} host {ports} taken by {words.pods(holders)}."
+        network = "With hostNetwork, each containerPort is a host port." * self.attempt.spec.host_network
+        yield Finding(words.sentences(text, network, rivals.kinship(self.pod, holders)))
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         holders, spec = self._holders(node), self.attempt.spec
@@ -34,8 +45,9 @@ class Ports(Explainer):
                 containers=tuple(_without(container, taken) for container in spec.containers),
                 init_containers=tuple(_without(container, taken) for container in spec.init_containers),
             )
-            yield Remedy(f"stop asking for host port {words.listed(map(str, sorted(taken)))}", CHANGE, edited)
-        yield from edits.clearing(holders)
+            text = f"stop asking for host port {words.listed(map(str, sorted(taken)))}"
+            yield Remedy(text + " (which means giving up hostNetwork)" * spec.host_network, CHANGE, edited)
+        yield from edits.clearing(self.attempt, holders)
         if not self.attempt.narrowed:
             yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real)
 

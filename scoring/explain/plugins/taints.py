@@ -1,9 +1,10 @@
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
 
-from scoring.arrays import Floats, Indices
+from scoring.arrays import Floats, Indices, Mask
 from scoring.cluster.nodes import tolerates
 from scoring.explain import edits, words
 from scoring.explain.explainer import (
@@ -24,10 +25,12 @@ from scoring.objects.node import Taint
 from scoring.plugins.basics import CORDON
 from scoring.plugins.taint_toleration import blocking_taints
 
+_ROLE = "node-role.kubernetes.io/"
+
 # Taints that report a node's state. Tolerating one would only put the pod on a node that can't run it.
 _CONDITIONS = {
     "node.kubernetes.io/not-ready": "is not ready",
-    "node.kubernetes.io/unreachable": "is unreachable",
+    edits.UNREACHABLE: "is unreachable",
     "node.kubernetes.io/memory-pressure": "is under memory pressure",
     "node.kubernetes.io/disk-pressure": "is under disk pressure",
     "node.kubernetes.io/pid-pressure": "is short of process IDs",
@@ -43,6 +46,8 @@ _CONDITIONS = {
 
 
 class Cordons(Explainer):
+    noun = "a cordon"
+
     def blockers(self, node: int) -> Iterator[str]:
         yield "It is cordoned."
 
@@ -59,43 +64,73 @@ class Cordons(Explainer):
 
 
 class Taints(Explainer):
+    noun = "a taint"
+
     def blockers(self, node: int) -> Iterator[str]:
-        for taint in blocking_taints(self.table.nodes[node], self.attempt.spec.tolerations):
-            yield " ".join(
-                [f"It has the taint {_described(taint)}, which the pod doesn't tolerate.", *self._near(taint)]
+        for taint in self._against(node):
+            yield words.sentences(
+                f"It has the taint {_described(taint)}, which the pod doesn't tolerate.", self._near(taint)
             )
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
         carriers = {
             taint: nodes[np.isin(nodes, indices)]
             for taint, indices in self.table.taints.items()
-            if self._blocks(taint) and (taint != CORDON or "NodeUnschedulable" not in self.scene.rejected_by)
+            if self._is_told(taint)
         }
         nearest = sorted(carriers, key=lambda taint: self.scene.distances[carriers[taint]].min(initial=np.inf))
+        told = set()  # a node that is unwell has one taint with two effects
         for taint in nearest[: words.FEW]:
-            if len(carriers[taint]):
+            if len(carriers[taint]) and (fact := (taint.key, self.named(carriers[taint]))) not in told:
+                told.add(fact)
                 text = f"The pod doesn't tolerate the taint {_described(taint)} on {self.named(carriers[taint])}."
-                yield Finding(text, list(self._near(taint)))
+                yield Finding(words.sentences(text, self._near(taint)))
+
+    def echoes(self) -> Mask:
+        """Cordoning a node also taints it."""
+        cordoned = self._cordoned.nonzero()[0].tolist()
+        return self.table.named(self.table.names[node] for node in cordoned if not self._against(node))
+
+    def remarks(self) -> Iterator[str]:
+        if self.chosen is None or edits.is_tied_to_its_node(self.pod):
+            return
+        there, tolerations = self.table.nodes[self.chosen], self.attempt.spec.tolerations
+        by_name = tuple(toleration for toleration in tolerations if toleration.key)
+        if unnamed := [_described(taint) for taint in blocking_taints(there, by_name)]:
+            yield f"A toleration with no key tolerates every taint, including {there.key}'s {words.some(unnamed)}."
+        taints = [
+            taint
+            for taint, carriers in self.table.taints.items()
+            if taint not in there.spec.taints and taint.key not in _CONDITIONS and self.scene.passing[carriers].any()
+        ]
+        if soft := [taint for taint in taints if self._counts_against(taint)]:
+            yield f"The pod doesn't tolerate {self._carried(soft)}, which makes a node a last resort however empty."
+        if (welcoming := [taint for taint in taints if tolerates(by_name, taint)]) and not there.spec.taints:
+            yield f"The pod tolerates {self._carried(welcoming)}, but that only permits. It takes affinity to attract."
 
     def distance(self) -> Floats:
-        """A node that is only unwell is nearer than one that is set aside."""
+        """A node that is only unwell is nearer than one that is set aside, as is one that the pod nearly tolerates."""
         distance = np.full(self.table.size, NEAR * 1.2)
         for taint, carriers in self.table.taints.items():
             if self._blocks(taint) and taint.key not in _CONDITIONS:
-                distance[carriers] = SET_ASIDE
+                extra = 0 if self._near(taint) else 0.2 if taint.key.startswith(_ROLE) else 0.1
+                distance[carriers] = distance[carriers].clip(min=SET_ASIDE) + extra
         return distance
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         item, tolerations = self.table.nodes[node], self.attempt.spec.tolerations
-        taint = blocking_taints(item, tolerations)[0]
+        taint, *others = self._against(node)
         if taint.key in _CONDITIONS:
-            healed = replace(item, spec=replace(item.spec, taints=edits.swapped(item.spec.taints, taint)))
-            yield Remedy(f"get {item.key} back into service, so that it loses {taint.key}", CHANGE, objects=[healed])
+            states = [each for each in (taint, *others) if each.key in _CONDITIONS]
+            healed = replace(item.spec, taints=tuple(each for each in item.spec.taints if each not in states))
+            keys = words.listed(dict.fromkeys(each.key for each in states))
+            text = f"get {item.key} back into service, so that it loses {keys}"
+            yield Remedy(text, CHANGE, objects=[replace(item, spec=healed)])
             return
         toleration = Toleration(taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect)
         tolerant = edits.with_spec(self.pod.pod, tolerations=(*tolerations, toleration))
-        cost = DISRUPT + 1 if taint.key.startswith("node-role.kubernetes.io/") else CHANGE
-        yield Remedy(f"tolerate the taint {words.taint(taint)}", cost, tolerant)
+        cost = DISRUPT + 1 if taint.key.startswith(_ROLE) else CHANGE
+        yield Remedy(f"tolerate the taint {words.taint(taint)}", TWEAK if self._near(taint) else cost, tolerant)
 
     def wishes(self) -> Iterator[Wish]:
         tolerations = self.attempt.spec.tolerations
@@ -116,22 +151,36 @@ class Taints(Explainer):
             else "no node has any, so all get 100",
         )
 
+    @cached_property
+    def _cordoned(self) -> Mask:
+        return self.attempt.rejected(each for each in self.scene.nodes.rejections if each.plugin == "NodeUnschedulable")
+
+    def _against(self, node: int) -> list[Taint]:
+        taints = blocking_taints(self.table.nodes[node], self.attempt.spec.tolerations)
+        return [taint for taint in taints if taint != CORDON or not self._cordoned[node]]
+
+    def _carried(self, taints: list[Taint]) -> str:
+        carriers = np.unique([node for taint in taints for node in self.table.taints[taint]])
+        return f"{words.some([words.taint(taint) for taint in taints])} on {self.named(carriers)}"
+
+    def _is_told(self, taint: Taint) -> bool:
+        return self._blocks(taint) and (taint != CORDON or not self._cordoned[self.table.taints[taint]].all())
+
     def _blocks(self, taint: Taint) -> bool:
         return taint.effect != "PreferNoSchedule" and not tolerates(self.attempt.spec.tolerations, taint)
 
     def _counts_against(self, taint: Taint) -> bool:
         return taint.effect == "PreferNoSchedule" and not tolerates(self.attempt.spec.tolerations, taint)
 
-    def _near(self, taint: Taint) -> Iterator[str]:
-        """Tolerations that were probably meant for this taint."""
-        for toleration in self.attempt.spec.tolerations if taint.key not in _CONDITIONS else ():
-            if toleration.key != taint.key:
-                if toleration.key not in _CONDITIONS and words.closest(toleration.key, [taint.key]):
-                    yield f"The pod tolerates {toleration.key}, which is spelt differently."
-            elif toleration.effect not in ("", taint.effect):
-                yield f"Its toleration of {taint.key} is for {toleration.effect}, not {taint.effect}."
-            else:
-                yield f'Its toleration of {taint.key} is for the value "{toleration.value}", not "{taint.value}".'
+    def _near(self, taint: Taint) -> str:
+        """What is wrong with a toleration that was probably meant for this taint. Empty if there is none."""
+        tolerations = self.attempt.spec.tolerations if taint.key not in _CONDITIONS else ()
+        for toleration in (each for each in tolerations if each.key == taint.key):
+            if toleration.effect not in ("", taint.effect):
+                return f"Its toleration of {taint.key} is for {toleration.effect}, not {taint.effect}."
+            return f'Its toleration of {taint.key} is for the value "{toleration.value}", not "{taint.value}".'
+        meant = words.closest(taint.key, [each.key for each in tolerations if each.key not in _CONDITIONS])
+        return f"Its toleration is for another key, {meant}." if meant else ""
 
 
 def _described(taint: Taint) -> str:

@@ -67,8 +67,12 @@ def can_provision(table: NodeTable, storage_class: StorageClass) -> Mask:
 
 def has_capacity(cluster: Cluster, storage_class: StorageClass, claim: PersistentVolumeClaim) -> Mask:
     """For a driver that publishes its capacity."""
+    return largest_volumes(cluster, storage_class) >= requested_bytes(claim)
+
+
+def largest_volumes(cluster: Cluster, storage_class: StorageClass) -> Ints:
     largest = cluster.view(_LargestVolumes).by_class.get(storage_class.key)
-    return cluster.nodes.nowhere if largest is None else largest >= requested_bytes(claim)
+    return np.full(cluster.nodes.size, -1, np.int64) if largest is None else largest
 
 
 class _LargestVolumes(View):

@@ -3,7 +3,14 @@ from scoring.explain import explain, explain_pod, text
 from scoring.explain.playback import Playback
 from tests.agreement.case import COMMITTED, Case
 from tests.scoring.engine import start
-from tests.support.objects import inputs, typed
+from tests.support.objects import inputs, node, pod, running, typed
+
+GPU_TAINT = {"key": "gpu", "value": "true", "effect": "NoSchedule"}
+
+
+def filled(name, cpu, **options):
+    """A node of 8 CPUs, with a pod that takes some of them."""
+    return node(name, **options), running(pod(f"on-{name}", cpu=cpu), name)
 
 
 def replaying(case):

@@ -6,23 +6,24 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from scoring.arrays import Indices, Mask
+from scoring.arrays import Floats, Indices, Mask
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.selections import Selections
 from scoring.cluster.selectors import PodQuery
 from scoring.cluster.shape import Shape, Term, Terms
 from scoring.explain import edits, rivals, words
-from scoring.explain.explainer import CHANGE, Explainer, Finding, Remedy
-from scoring.explain.new_node import adding_a_node
-from scoring.objects.affinity import PodAffinity, WeightedPodAffinityTerm
-from scoring.objects.node import HOSTNAME
+from scoring.explain.explainer import CHANGE, NEAR, SET_ASIDE, Explainer, Finding, Remedy
+from scoring.explain.new_node import adding_a_node, in_new_domains
+from scoring.explain.plugins.pod_affinity import company
+from scoring.objects.pod import Pod
 from scoring.plugins.inter_pod_affinity import all_of, pods_in_domain
 
 Holders = dict[Term, list[PodInfo]]
 
 
 class Rules(Explainer):
-    confiner = "Affinity between pods allows"
+    noun = "affinity between pods"
+    confines = True
 
     def blockers(self, node: int) -> Iterator[str]:
         if self._lonely[node]:
@@ -30,49 +31,43 @@ class Rules(Explainer):
         for term, pods in self.near(node, self._avoided).items():
             yield (
                 f"The pod's anti-affinity avoids {words.query(term.query)}, "
-                f"and {self.place(node, term)} has {_located(pods)}."
+                f"and {self.place(node, term)} has {words.located(pods)}."
             )
         for term, pods in self.near(node, self._one_sided).items():
-            yield f"The anti-affinity of {_located(pods)} keeps {self._because(term)} out of {self.place(node, term)}."
+            place = self.place(node, term)
+            yield f"The anti-affinity of {words.located(pods)} keeps {self._because(term)} out of {place}."
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
-        found = [(self._lonely, self._no_company())] if self._lonely.any() else []
-        for term, pods in self._avoided.items():
-            noun = words.domain_noun(term.topology_key)
-            text = f"The pod's own anti-affinity forbids sharing a {noun} with {words.query(term.query)}"
-            found.append((self._covered(term, pods), Finding(f"{text}: {_located(pods)}.", self._hints(pods))))
-        for term, pods in self._one_sided.items():
-            text = (
-                f"Running pods keep this one away: the required anti-affinity of {_located(pods)} forbids "
-                f"{self._because(term)} in the same {words.domain_noun(term.topology_key)}."
-            )
-            own = (
-                [] if self._terms.anti_affinity else ["The pod has no such rule itself: anti-affinity works both ways."]
-            )
-            found.append((self._covered(term, pods), Finding(text, own + self._hints(pods))))
-        relevant = [(int(covered[nodes].argmax()), finding) for covered, finding in found if covered[nodes].any()]
-        yield from [finding for _, finding in sorted(relevant, key=lambda item: item[0])][
-            : words.FEW
-        ] or super().culprits(nodes)
+        ranked = [(int(hit.argmax()), text) for covered, text in self._repulsions() if (hit := covered[nodes]).any()]
+        texts = [text for _, text in sorted(ranked, key=lambda item: item[0])][: words.FEW]
+        if self._lonely.any():
+            company_text = company.lacking(self, ~self._lonely)
+            # If affinity leaves some nodes and anti-affinity then takes them all, neither is the cause alone.
+            is_joint = len(nodes) == self.table.size and not self._lonely.all()
+            texts = [words.sentences(company_text, *texts[:is_joint]), *texts[is_joint:]]
+        yield from [Finding(text) for text in texts] or super().culprits(nodes)
+
+    def distance(self) -> Floats:
+        """A node is nearer if the pods in its way are all terminating."""
+        lasting = self.table.nowhere
+        for term, pods in (*self._avoided.items(), *self._one_sided.items()):
+            staying = np.array([not pod.identity.terminating for pod in pods])
+            lasting = lasting | self._covered(term, self._nodes_of(pods)[staying])
+        return np.where(self._lonely, SET_ASIDE, NEAR - ~lasting / 10)
 
     def remedies(self, node: int) -> Iterator[Remedy]:
-        affinity, pod = self.attempt.spec.affinity, self.pod.pod
         if self._lonely[node]:
-            softened = _softened(affinity.pod_affinity, range(len(self._terms.affinity)))
-            yield Remedy("make the pod affinity preferred", CHANGE, edits.with_affinity(pod, pod_affinity=softened))
-        elif avoided := self.near(node, self._avoided):
-            positions = [index for index, term in enumerate(self._terms.anti_affinity) if term in avoided]
-            edited = edits.with_affinity(pod, pod_anti_affinity=_softened(affinity.pod_anti_affinity, positions))
-            yield Remedy(
-                f"make the anti-affinity to {words.query(next(iter(avoided)).query)} preferred", CHANGE, edited
-            )
-            yield from edits.clearing(_distinct(avoided))
+            yield from company.remedies(self)
+            return
+        if avoided := self.near(node, self._avoided):
+            yield self._softening(avoided)
+            yield from edits.clearing(self.attempt, _distinct(avoided))
         elif repelling := self.near(node, self._repelling):
-            yield from edits.clearing(_distinct(repelling))
+            yield from edits.clearing(self.attempt, _distinct(repelling))
             yield from self._relabelling(next(iter(repelling)))
-        by_node = all(term.topology_key == HOSTNAME for term in (*self._avoided, *self._repelling))
-        if by_node and not self._lonely[node] and not self.attempt.narrowed:
-            yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real)
+        if not self.attempt.narrowed:
+            labels = in_new_domains(term.topology_key for term in self.near(node, self._avoided | self._repelling))
+            yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real, labels)
 
     def dead_end(self, node: int) -> str:
         return "The anti-affinity belongs to running pods, too many to move. Change the rule in their workload."
@@ -133,9 +128,25 @@ class Rules(Explainer):
         """Replicas share one rule, which needs telling only once."""
         return {term: pods for term, pods in self._repelling.items() if not {*pods} <= {*self._avoided.get(term, ())}}
 
-    def _covered(self, term: Term, pods: list[PodInfo]) -> Mask:
+    def _repulsions(self) -> Iterator[tuple[Mask, str]]:
+        """Each anti-affinity term at work, with the nodes that it rules out."""
+        for term, pods in self._avoided.items():
+            noun = words.domain_noun(term.topology_key)
+            text = f"The pod's own anti-affinity forbids sharing a {noun} with {words.query(term.query)}"
+            text = words.sentences(f"{text}: {words.located(pods)}.", rivals.kinship(self.pod, pods))
+            yield self._covered(term, self._nodes_of(pods)), text
+        both_ways = "The pod has no such rule itself: anti-affinity works both ways." * (not self._terms.anti_affinity)
+        for term, pods in self._one_sided.items():
+            text = (
+                f"Running pods keep this one away: the required anti-affinity of {words.located(pods)} forbids "
+                f"{self._because(term)} in the same {words.domain_noun(term.topology_key)}."
+            )
+            text = words.sentences(text, rivals.kinship(self.pod, pods) or both_ways)
+            yield self._covered(term, self._nodes_of(pods)), text
+
+    def _covered(self, term: Term, hosts: Indices) -> Mask:
         column = self.table.column(term.topology_key)
-        return np.isin(column.domains, column.domains.take(self._nodes_of(pods))) & column.present
+        return np.isin(column.domains, column.domains.take(hosts)) & column.present
 
     def _nodes_of(self, pods: list[PodInfo]) -> Indices:
         """For the lists in this explainer's cached properties, which can hold every pod in the cluster."""
@@ -146,9 +157,6 @@ class Rules(Explainer):
     @cached_property
     def _known_nodes(self) -> dict[int, Indices]:
         return {}
-
-    def _hints(self, pods: Sequence[PodInfo]) -> list[str]:
-        return list(rivals.hints(self.pod, pods))
 
     def _because(self, term: Term) -> str:
         """What a running pod's term forbids, and the labels by which this pod is caught."""
@@ -172,25 +180,21 @@ class Rules(Explainer):
         )
         return f"The pod's affinity needs {words.query(query)} nearby, and {next(empty, 'this node')} has none."
 
-    def _no_company(self) -> Finding:
-        terms, query = self._terms.affinity, all_of(self._terms.affinity)
-        nouns = words.listed(dict.fromkeys(words.domain_noun(term.topology_key) for term in terms))
-        needs = f"The pod's affinity needs the same {nouns} as {words.query(query)}"
-        if unused := [term.topology_key for term in terms if not self.table.column(term.topology_key).numbers]:
-            return Finding(f"{needs}, but no node has the label {words.listed(unused)}.")
-        if pods := self.matching(query):
-            obstacle = "" if self._lonely.all() else self.scene.obstacles(~self._lonely)
-            return Finding(f"{needs}: {_located(pods)}.", [obstacle] * bool(obstacle))
-        return Finding(f"{needs}, and no running pod matches.", list(self._near_matches(query)))
+    def _softening(self, avoided: Holders) -> Remedy:
+        """Running replicas that carry the same rule would still keep the pod out, so they change too."""
+        positions = [index for index, term in enumerate(self._terms.anti_affinity) if term in avoided]
 
-    def _near_matches(self, query: PodQuery) -> Iterator[str]:
-        if elsewhere := self.matching(PodQuery(query.selector, frozenset())):
-            yield f"Other namespaces have {words.pods(elsewhere)}. Name them in `namespaces` or a namespaceSelector."
-        pending = (pod for pod in self.cluster.pods.values() if not pod.node and pod is not self.pod)
-        if waiting := [pod for pod in pending if self.cluster.matches(query, pod.identity)]:
-            yield f"Pending pods don't count until they have a node: {words.pods(waiting)}."
-        if len(self._terms.affinity) > 1 and all(self.matching(term.query) for term in self._terms.affinity):
-            yield "Each term alone has a match, but only pods that match all of the required terms count."
+        def softened(pod: Pod) -> Pod:
+            return edits.with_affinity(
+                pod, pod_anti_affinity=edits.softened(pod.spec.affinity.pod_anti_affinity, positions)
+            )
+
+        text = f"make the anti-affinity to {words.query(next(iter(avoided)).query)} preferred"
+        replicas = rivals.siblings(self.pod, _distinct(self._repelling))
+        if replicas:
+            text += f", also in the running pods of {self.pod.pod.workload}"
+        copies = [edits.copy_of(softened(replica.pod)) for replica in replicas]
+        return Remedy(text, CHANGE, softened(self.pod.pod), without=replicas, objects=copies)
 
     def _relabelling(self, term: Term) -> Iterator[Remedy]:
         labels, pod = self.pod.identity.labels, self.pod.pod
@@ -202,15 +206,5 @@ class Rules(Explainer):
             yield Remedy(f"remove or change the pod's label {key}={labels[key]}", CHANGE + 0.6, edited)
 
 
-def _located(pods: Sequence[PodInfo]) -> str:
-    return words.some([f"{pod.key} (on {pod.node})" for pod in pods[: words.FEW + 1]], total=len(pods))
-
-
 def _distinct(holders: Holders) -> list[PodInfo]:
     return list(dict.fromkeys(pod for pods in holders.values() for pod in pods))
-
-
-def _softened(affinity: PodAffinity, positions: Sequence[int]) -> PodAffinity:
-    kept = tuple(term for index, term in enumerate(affinity.required) if index not in positions)
-    preferred = tuple(WeightedPodAffinityTerm(100, affinity.required[index]) for index in positions)
-    return PodAffinity(kept, affinity.preferred + preferred)

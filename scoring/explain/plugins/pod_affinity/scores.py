@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from scoring.explain import results, words
+from scoring.cluster.selectors import NOTHING
+from scoring.cluster.shape import Term
+from scoring.explain import results, rivals, words
 from scoring.explain.explainer import LONE_TERM, Arithmetic, Wish
 from scoring.explain.plugins.pod_affinity.rules import Holders, Rules
-from scoring.plugins.inter_pod_affinity import pods_in_domain
+from scoring.plugins.inter_pod_affinity import all_of, pods_in_domain
 
 
 class PodAffinity(Rules):
@@ -30,7 +32,33 @@ class PodAffinity(Rules):
             place = f"a {words.domain_noun(term.topology_key)} {'with' if term.weight > 0 else 'without'}"
             text = f"{place} {words.query(term.query)} (weight {abs(term.weight)})"
             is_lone = len(preferred) == 1 and not self._theirs and not self._requiring
-            yield Wish(text, has_some if term.weight > 0 else ~has_some, LONE_TERM * is_lone)
+            met = has_some if term.weight > 0 else ~has_some
+            yield Wish(text, met, LONE_TERM * bool(is_lone and met.any()))
+
+    def remarks(self) -> Iterator[str]:
+        """Rules that let the pod onto its node, to the surprise of whoever wrote them."""
+        if (node := self.chosen) is None:
+            return
+        terms = self.pod.shape.incoming_terms
+        if terms.affinity and not self.matching(all_of(terms.affinity)):
+            yield "No running pod meets the pod's affinity, but it matches itself, so as the first it may go anywhere."
+        for term in (*terms.anti_affinity, *(term for term in terms.preferred if term.weight < 0)):
+            if loophole := self._loophole(node, term):
+                yield loophole
+
+    def _loophole(self, node: int, term: Term) -> str:
+        name, selector = self.table.names[node], term.query.selector
+        if selector == NOTHING:
+            return "An anti-affinity term of the pod's has no labelSelector, so it avoids nothing."
+        subject = f"The pod's anti-affinity to {words.query(term.query)}"
+        if self.label(node, term.topology_key) is None:
+            return f"{subject} has no effect on {name}, which lacks the label {term.topology_key}."
+        unseen = [pod for pod in self.cluster.residents(name) if not self.cluster.matches(term.query, pod.identity)]
+        if foreign := [pod for pod in unseen if selector.requirements and selector.matches(pod.identity.labels)]:
+            return f"{subject} doesn't cover other namespaces, and {name} has {words.pods(foreign)}."
+        if (replicas := rivals.peers(self.pod, unseen)) and not self.matching(term.query):
+            return f"{subject} matches no pod, not even its fellow replica {replicas[0].key} on {name}."
+        return ""
 
     @cached_property
     def _own(self) -> Holders:

@@ -6,18 +6,27 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from scoring.cluster import requests
+from scoring.cluster.cluster import Cluster
+from scoring.cluster.nodes import NodeTable
+from scoring.cluster.pods import PodInfo
 from scoring.explain import edits, words
 from scoring.objects import quantity
+from scoring.objects.admission import LimitRange
 from scoring.objects.pod import Container, Pod, Resources
 from scoring.release import Release
 
 _MEBIBYTE = 2**20
-_CPUS_BEYOND_BELIEF = 1000
+_HUNDRED_CPUS = 100_000
 
 
 class Lowered(NamedTuple):
     pod: Pod
     changes: list[str]
+
+
+class Source(NamedTuple):
+    text: str
+    is_plain: bool  # one container asks for it in so many words
 
 
 def total(pod: Pod, resource: str, release: Release) -> int:
@@ -51,37 +60,60 @@ def origin(pod: Pod, resource: str, release: Release) -> str:
     return parts[0].removesuffix(f" ({whole})") if len(parts) == 1 else " + ".join(parts)
 
 
-def surprise(pod: Pod, resource: str, release: Release) -> str:
-    """Why a pod holds more than its running containers ask for. Empty if it doesn't."""
+def source(pod: PodInfo, resource: str, cluster: Cluster) -> Source:
+    """Only a request's figure is on record, so a default is known by being equal to it."""
+    release, whole = cluster.release, pod.shape.requests.real[resource]
+    containers, unexpected = setters(pod.pod, resource, release), surprise(pod.pod, resource, release)
+    how = unexpected or f"set by {origin(pod.pod, resource, release)}"
+    text = f"The pod's request of {words.amount(resource, whole)} is {how}."
+    for limit_range in cluster.all(LimitRange).values():
+        for limit in limit_range.spec.limits if limit_range.metadata.namespace == pod.identity.namespace else ():
+            default = quantity.amount(resource, (limit.max | limit.default | limit.default_request).get(resource, 0))
+            if default and limit.type == "Container" and any(_asked(each, resource) == default for each in containers):
+                gift = f"gives {words.amount(resource, default)} to each container that requests none"
+                return Source(f"{text} LimitRange {limit_range.key} {gift}.", is_plain=False)
+    limits = {quantity.amount(resource, each.resources.limits.get(resource, 0)) for each in containers}
+    if resource in requests.BASIC and whole in limits:
+        text += " It equals the limit, as it does when only a limit is given."
+    return Source(text, is_plain=not unexpected and len(containers) == 1)
+
+
+def surplus(pod: Pod, resource: str, release: Release) -> int:
+    """What a pod holds beyond what its running containers ask for."""
     running = [*pod.spec.containers, *(init for init in pod.spec.init_containers if init.is_sidecar)]
     plain = sum(quantity.thousandths(container.resources.requests.get(resource, 0)) for container in running)
-    if total(pod, resource, release) == quantity.scheduler_units(resource, plain):
+    return total(pod, resource, release) - quantity.scheduler_units(resource, plain)
+
+
+def surprise(pod: Pod, resource: str, release: Release) -> str:
+    """Why a pod has a surplus. Empty if it doesn't."""
+    if not (extra := surplus(pod, resource, release)):
         return ""
-    has_init = any(container not in running for container in setters(pod, resource, release))
+    has_init = any(each not in pod.spec.containers and not each.is_sidecar for each in setters(pod, resource, release))
     rule = ". An init container's request stays counted after it has finished" if has_init else ""
-    asked = words.figure(resource, quantity.scheduler_units(resource, plain))
+    asked = words.figure(resource, total(pod, resource, release) - extra)
     return f"set by {origin(pod, resource, release)}, though its running containers ask for {asked}{rule}"
 
 
-def oddities(pod: Pod) -> Iterator[str]:
+def oddities(pod: Pod, table: NodeTable) -> Iterator[str]:
     """Quantities that don't mean what they seem to."""
     for container in (*pod.spec.init_containers, *pod.spec.containers):
         for resource, written in container.resources.requests.items():
-            if meaning := _odd_meaning(resource, str(written)):
+            if meaning := _odd_meaning(resource, str(written), table):
                 yield f'The request "{resource}: {written}" {meaning}'
 
 
-def corrected(pod: Pod, resource: str) -> Lowered | None:
-    """With `100M` of CPU written as `100m`."""
+def corrected(pod: Pod, resource: str, table: NodeTable) -> Lowered | None:
+    """With `100` or `100M` of CPU written as `100m`."""
     for container in (*pod.spec.init_containers, *pod.spec.containers):
         written = str(container.resources.requests.get(resource, ""))
-        if resource == "cpu" and (meant := _meant_cpu(written)):
+        if resource == "cpu" and (meant := _meant_cpu(written, table)):
             return Lowered(_asking(pod, container, resource, meant), [f"cpu: {meant} instead of {written}"])
     return None
 
 
 def lowered(pod: Pod, resource: str, limit: int, release: Release) -> Lowered | None:
-    """Cut the largest requests until the pod's is within the limit. None if that can't be done."""
+    """Cut the largest request, or all alike if that would more than halve it. None if the limit can't be met."""
     changes = []
     while (excess := total(pod, resource, release) - limit) > 0:
         if pod.spec.resources and _is_pod_level(pod, resource, release):
@@ -92,12 +124,16 @@ def lowered(pod: Pod, resource: str, limit: int, release: Release) -> Lowered | 
             pod = edits.with_spec(pod, resources=_with_request(pod.spec.resources, resource, written))
             changes.append(f"{written} for the pod")
             continue
-        largest = max(setters(pod, resource, release), key=lambda each: _asked(each, resource), default=None)
-        if largest is None or not _asked(largest, resource):
+        asking = [each for each in setters(pod, resource, release) if _asked(each, resource)]
+        if not asking:
             return None
-        written = _written(resource, max(_asked(largest, resource) - excess, 0))
-        changes.append(f"{written} for {_role(pod, largest)} {largest.name}")
-        pod = _asking(pod, largest, resource, written)
+        largest = max(asking, key=lambda each: _asked(each, resource))
+        sharing = [largest] if 2 * excess <= _asked(largest, resource) else asking
+        before = sum(_asked(each, resource) for each in sharing)
+        for each in sharing:
+            written = _written(resource, _asked(each, resource) * max(before - excess, 0) // before)
+            changes.append(f"{written} for {_role(pod, each)} {each.name}")
+            pod = _asking(pod, each, resource, written)
     return Lowered(pod, changes)
 
 
@@ -125,10 +161,10 @@ def _part(pod: Pod, container: Container, resource: str, release: Release) -> st
     return f"{name} ({words.figure(resource, held)}, as its resize to {words.figure(resource, asked)} {state})"
 
 
-def _odd_meaning(resource: str, written: str) -> str | None:
+def _odd_meaning(resource: str, written: str, table: NodeTable) -> str | None:
     milli, units = quantity.thousandths(written), quantity.amount(resource, written)
     if resource == "cpu":
-        meant = _meant_cpu(written)
+        meant = _meant_cpu(written, table)
         return f"means {words.figure('cpu', units)} CPUs. Was {meant} meant?" if meant else None
     if resource not in ("memory", "ephemeral-storage") or not milli:
         return None
@@ -143,10 +179,10 @@ def _odd_meaning(resource: str, written: str) -> str | None:
     return f"has no unit, so it means {exact} bytes." if written.isdigit() and units < _MEBIBYTE else None
 
 
-def _meant_cpu(written: str) -> str | None:
+def _meant_cpu(written: str, table: NodeTable) -> str | None:
     digits = written.removesuffix("i").removesuffix("M")
-    is_absurd = digits.isdigit() and quantity.amount("cpu", written) >= _CPUS_BEYOND_BELIEF * 1000
-    return f"{digits}m" if is_absurd else None
+    is_absurd = quantity.amount("cpu", written or 0) >= max(4 * table.allocatable("cpu").amounts.max(), _HUNDRED_CPUS)
+    return f"{digits}m" if is_absurd and digits.isdigit() else None
 
 
 def _written(resource: str, units: int) -> str:

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from scoring.cluster.pods import PodInfo
 from scoring.explain import words
 from scoring.explain.explainer import Arithmetic, Explainer, Wish
 from scoring.explain.plugins.resources.shortage import Shortage
@@ -11,6 +12,7 @@ from scoring.plugins.resources.load import Load
 from scoring.plugins.resources.room import usage_in
 from scoring.plugins.resources.strategies import ScoringStrategy, percent_used
 
+_ASSUMED = "100m CPU and 200 MiB"
 _AIMS = {
     "LeastAllocated": "LeastAllocated favours emptier nodes",
     "MostAllocated": "MostAllocated favours fuller nodes",
@@ -29,11 +31,22 @@ class Fit(Shortage):
         added = " + ".join(f"{term.value} × {term.weight}" for term in counted)
         rounding = "rounded" if strategy.type == "RequestedToCapacityRatio" else "rounded down"
         mean = f"({added}) ÷ {sum(term.weight for term in counted)}, {rounding}"
+        unsized = sum(not _is_sized(pod) for pod in self.cluster.residents(self.table.names[node]))
+        assumed = f", with {_ASSUMED} assumed for each of {unsized:,} pods without requests" * (unsized > words.FEW)
         return Arithmetic(
-            f"would be {_fullness(loads, position)} ({_AIMS[strategy.type]})",
+            f"would be {_fullness(loads, position)}{assumed} ({_AIMS[strategy.type]})",
             terms,
             f"{strategy.type}: {mean}" if counted else "nothing to score",
         )
+
+    def remarks(self) -> Iterator[str]:
+        yield from super().remarks()
+        neighbours = self.cluster.residents(self.scene.cycle.node or "")
+        if not _is_sized(self.pod) and (alike := sum(not _is_sized(pod) for pod in neighbours)) > words.FEW:
+            yield (
+                f"The pod requests no CPU or memory, like {alike:,} others on {self.scene.cycle.node}. Such pods can "
+                f"pile up: they always fit, and are scored as {_ASSUMED} a container whatever they really use."
+            )
 
     def wishes(self) -> Iterator[Wish]:
         """Packing is something that a profile has asked for, so it can be outvoted."""
@@ -52,7 +65,7 @@ class Fit(Shortage):
     def _described(self, load: Load, node: int, position: int) -> str:
         real = self.pod.shape.requests.real.get(load.resource, 0), usage_in(self.attempt).free(load.resource)[node]
         assumed = (load.request > real[0]) or load.free[position] < real[1]
-        note = "; a container with no request is scored as 100m CPU and 200 MiB" if assumed else ""
+        note = f"; a container with no request is scored as {_ASSUMED}" if assumed else ""
         return f"{_use(load, position)}{note}"
 
 
@@ -69,6 +82,10 @@ class Balance(Explainer):
             formula = f"50 + (50 + {after} − {before}) ÷ 2: the balance with the pod, {formula}, less that without it"
         summary = f"would be {_fullness(loads, position)} (the more even, the higher the score)"
         return Arithmetic(summary, terms, formula if every else "the pod requests none of the resources")
+
+
+def _is_sized(pod: PodInfo) -> bool:
+    return any(pod.shape.requests.real.get(resource) for resource in ("cpu", "memory"))
 
 
 def _offered(loads: list[Load], position: int) -> list[Load]:

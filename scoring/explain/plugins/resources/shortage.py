@@ -8,10 +8,10 @@ import numpy as np
 from scoring.arrays import Floats, Indices, Ints, Mask
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.requests import BASIC
-from scoring.explain import edits, words
+from scoring.explain import edits, rivals, words
 from scoring.explain.explainer import CHANGE, DISRUPT, NEAR, TWEAK, Explainer, Finding, Remedy
 from scoring.explain.new_node import adding_a_node
-from scoring.explain.plugins.resources import requests
+from scoring.explain.plugins.resources import requests, supply
 from scoring.objects.quantity import thousandths
 from scoring.plugins.resources.room import usage_in
 
@@ -20,13 +20,14 @@ _WHOLLY_ABSENT = 2.1
 
 
 class Shortage(Explainer):
+    noun = "a lack of room"
     filter_state: dict[str, int]
 
     def blockers(self, node: int) -> Iterator[str]:
         return (self._shortfall(resource, node) for resource in self._short_on(node))
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
-        nodes = nodes[self._usable[nodes]] if self._usable[nodes].any() else nodes
+        nodes = self.among_usable(nodes)
         short = {resource: self._free[resource][nodes] < request for resource, request in self.filter_state.items()}
         # Beyond the nearest node, a resource is named only where it is the one that is lacking.
         telling = np.sum(list(short.values()), axis=0) == 1
@@ -35,6 +36,8 @@ class Shortage(Explainer):
         findings = [
             self._culprit(resource, int(nodes[ranks[resource]])) for resource in sorted(ranks, key=ranks.__getitem__)
         ]
+        if findings and self.chosen is None:
+            findings[0] = findings[0]._replace(text=words.sentences(self._overview(short), findings[0].text))
         yield from findings or super().culprits(nodes)
 
     def confinement(self) -> str:
@@ -50,29 +53,30 @@ class Shortage(Explainer):
         for resource, request in self.filter_state.items():
             lacking = (request - self._free[resource].astype(np.float64)) / request
             absent = (1 - self.table.allocatable(resource).amounts / request).clip(min=0)
-            too_small = (absent > 0) + _WHOLLY_ABSENT * absent
+            too_small = (absent > 0) + _WHOLLY_ABSENT * absent * ~self.table.cached(supply.withholding, resource)
             distance += (lacking > 0) * NEAR * (0.4 + 0.4 * lacking.clip(max=1) + too_small)
         return distance
 
     def remarks(self) -> Iterator[str]:
-        return iter(dict.fromkeys(requests.oddities(self.pod.pod)))
+        return iter(dict.fromkeys(requests.oddities(self.pod.pod, self.table)))
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         short = self._short_on(node)
         if not short:
             return
         resource, pod = short[0], self.pod.pod
-        if slip := requests.corrected(pod, resource):
+        if slip := requests.corrected(pod, resource, self.table):
             yield Remedy(f"write {slip.changes[0]}", TWEAK / 2, slip.pod)
             return
         holders, lacking = self._holders(resource, node), self._lacking(resource, node)
         leaving = [other for other in holders if other.identity.terminating]
-        yield from edits.clearing(_smallest_clearance(leaving, resource, lacking))
+        yield from supply.reviving(self.table, node, resource)
+        for passing in (leaving, rivals.outgoing(self.pod, holders)):
+            yield from edits.clearing(self.attempt, _smallest_clearance(passing, resource, lacking))
         yield from self._lowering(resource, node)
-        movable = [
-            each for each in holders if not edits.is_tied_to_its_node(each) and each.priority <= self.pod.priority
-        ]
-        yield from edits.clearing(_smallest_clearance(movable, resource, lacking))
+        staying = {*rivals.peers(self.pod, holders), *filter(edits.is_tied_to_its_node, holders)}
+        movable = [each for each in holders if each not in staying and each.priority <= self.pod.priority]
+        yield from edits.clearing(self.attempt, _smallest_clearance(movable, resource, lacking))
         if not self.attempt.narrowed:
             yield adding_a_node(self.cluster, self.table.nodes[node], self.filter_state)
 
@@ -90,11 +94,16 @@ class Shortage(Explainer):
         return free
 
     @cached_property
-    def _usable(self) -> Mask:
-        """The nodes that the pod could use if they were empty and large enough; failing that, all of them."""
-        others = (each for each in self.scene.nodes.rejections if each.unresolvable and each.plugin != self.name)
-        usable = ~self.attempt.rejected(others)
-        return usable if usable.any() else self.table.everywhere
+    def usable(self) -> Mask:
+        """Narrowed to the nodes that have the pod's devices, if any of them do."""
+        equipped = super().usable & self._equipped
+        return equipped if equipped.any() else super().usable
+
+    @cached_property
+    def _equipped(self) -> Mask:
+        having = [self.table.allocatable(resource).amounts > 0 for resource in self.filter_state]
+        equipped: Mask = np.logical_and.reduce(having)
+        return equipped
 
     def _short_on(self, node: int) -> list[str]:
         return [resource for resource in self.filter_state if self._lacking(resource, node) > 0]
@@ -115,70 +124,87 @@ class Shortage(Explainer):
             room = f"the whole node has {left}"
         elif free < 0:
             room = f"its pods already request {words.figure(resource, -free)} more than it has"
+        if nominees := [other for other in self.scene.nominees_on(node) if _held(other, resource)]:
+            kept = words.amount(resource, sum(_held(other, resource) for other in nominees))
+            room += f", counting {kept} kept for {words.pods(nominees)}, nominated to this node by preemption"
         short = words.amount(resource, self._lacking(resource, node))
         return f"It is short by {short}: the pod requests {asked}, and {room}."
 
+    def _overview(self, short: dict[str, Mask]) -> str:
+        """Why the nodes that do have what the nearest one lacks are no use either."""
+        rejected = self.scene.rejected_by[self.name]
+        if rejected.all() and self._equipped.any() and not self._equipped.all():
+            rare = [name for name in self.filter_state if not self.table.allocatable(name).amounts.all()]
+            return f"Only {self.named(self._equipped)} can offer {words.listed(rare)}."
+        if any(nodes.all() for nodes in short.values()) or not rejected[self.usable].all():
+            return ""
+        counts = [
+            f"{words.resource_name(resource)} on {nodes.sum():,}" for resource, nodes in short.items() if nodes.any()
+        ]
+        return f"Each node{self._scope} is short of something: {words.listed(counts)}."
+
+    @property
+    def _scope(self) -> str:
+        return "" if self.usable.all() else " that it may use"
+
     def _culprit(self, resource: str, node: int) -> Finding:
-        name, pod = self.table.names[node], self.pod.pod
         if resource == "pods":
-            full = self._free[resource] < 1
-            limit = self.table.allocatable(resource).amounts[node]
-            return Finding(f"There is no room for another pod on {self.named(full)}: {name} allows {limit:,}.")
-        release, request = self.cluster.release, self.filter_state[resource]
-        source = requests.surprise(pod, resource, release) or f"set by {requests.origin(pod, resource, release)}"
-        details = [f"The pod's request of {words.amount(resource, request)} is {source}."]
-        if not self.table.allocatable(resource).amounts[self._usable].any():
-            return Finding(self._not_offered(resource), details)
-        details += self._use(resource, node)
-        return Finding(self._diagnosis(resource) + words.about(name, self._shortfall(resource, node)), details)
+            return self._crowding(node)
+        source = requests.source(self.pod, resource, self.cluster)
+        if not self.table.allocatable(resource).amounts[self.usable].any():
+            return Finding(supply.absence(self, resource), [source.text])
+        shortfall = words.about(self.table.names[node], self._shortfall(resource, node))
+        held, unexpected = self._held_by(resource, node), list(self._unexpected(resource, node))
+        if self.chosen is not None:
+            return Finding(shortfall, [*held, *unexpected])
+        asides = unexpected if source.is_plain else [source.text, *unexpected]
+        text = words.sentences(self._diagnosis(resource), shortfall, *asides[:1])
+        return Finding(text, [*[source.text] * source.is_plain, *held, *asides[1:]])
+
+    def _crowding(self, node: int) -> Finding:
+        full, limit = self.usable & (self._free["pods"] < 1), self.table.allocatable("pods").amounts[node]
+        daemons = supply.held_by_daemons(self.cluster, node, "pods")
+        return Finding(
+            f"There is no room for another pod on {self.named(full)}, however small: {self.table.names[node]} allows "
+            f"{words.count(limit, 'pod')} (maxPods){f', and DaemonSets take {daemons:,}' * bool(daemons)}."
+        )
 
     def _diagnosis(self, resource: str) -> str:
         """Full, fragmented, or too small. Empty where other nodes do have the room, or only one node is in question."""
         request, name = self.filter_state[resource], words.resource_name(resource)
-        allocatable = self.table.allocatable(resource).amounts
-        usable = self._usable & (allocatable > 0)
-        largest, free = allocatable[usable].max(), self._free[resource][usable]
-        scope = "" if self._usable.all() else " that it may use"
-        if request > largest:
-            return f"The pod is larger than any node{scope}: the largest has {words.amount(resource, largest)}. "
+        free = self._free[resource][self.usable]
+        if too_small := supply.too_small(self.cluster, resource, request, self.usable, self._scope):
+            return too_small
         if free.max() >= request or len(free) == 1:
             return ""
-        having = "" if (usable == self._usable).all() else f" with {name}"
-        spare, nodes = int(free.clip(min=0).sum()), f"the {words.count(len(free), 'node')}{having}{scope}"
+        spare, nodes = int(free.clip(min=0).sum()), f"the {words.count(len(free), 'node')}{self._scope}"
         if spare >= request:
             return (
                 f"Free {name} is fragmented: {nodes} have {words.figure(resource, spare)} between them, "
-                f"but at most {words.figure(resource, free.max())} on any one. "
+                f"but at most {words.figure(resource, free.max())} on any one."
             )
         left = f"only {words.amount(resource, spare)}" if spare else f"no {name}"
-        return f"{words.capitalized(nodes)} are full, with {left} free between them. "
+        return f"{words.capitalized(nodes)} are full, with {left} free between them."
 
-    def _not_offered(self, resource: str) -> str:
-        if (offering := self.table.allocatable(resource).amounts > 0).any():
-            return f"No node that the pod may use has {resource}. It is only on {self.named(offering)}."
-        offered = {name for node in self.table.nodes for name in node.status.allocatable} - {"pods", *BASIC}
-        others = sorted(name for name in offered if self.table.allocatable(name).amounts.any())
-        instead = f" Names must match exactly, and nodes offer {words.some(others)}." if others else ""
-        plugin = " Is its device plugin running?" if "/" in resource else ""
-        return f"No node has any {words.resource_name(resource)}.{instead}{plugin}"
-
-    def _use(self, resource: str, node: int) -> Iterator[str]:
-        """Who holds the resource on the node."""
+    def _held_by(self, resource: str, node: int) -> list[str]:
         holders, name = self._holders(resource, node), self.table.names[node]
-        if holders:
-            shares = [f"{other.key} ({words.figure(resource, _held(other, resource))})" for other in holders]
-            held = f"{words.resource_name(resource)} is held by {words.some(shares)}"
-            yield f"On {name}, {held}. Requests count, whatever the pods really use."
-        surprises = ((other, requests.surprise(other.pod, resource, self.cluster.release)) for other in holders)
-        for other, why in [(other, why) for other, why in surprises if why][: words.FEW]:
-            yield f"{other.key} holds {words.amount(resource, _held(other, resource))}, {why}."
-        if leaving := [other for other in holders if other.identity.terminating]:
+        shares = [f"{other.key} ({words.figure(resource, _held(other, resource))})" for other in holders]
+        held = f"{words.resource_name(resource)} is held by {words.some(shares)}"
+        return [f"On {name}, {held}. Requests count, whatever the pods really use."] if holders else []
+
+    def _unexpected(self, resource: str, node: int) -> Iterator[str]:
+        """Uses of the resource that are easily overlooked, and without which the pod would fit."""
+        holders, lacking, release = self._holders(resource, node), self._lacking(resource, node), self.cluster.release
+        if outgoing := _smallest_clearance(rivals.outgoing(self.pod, holders), resource, lacking):
+            yield rivals.kinship(self.pod, outgoing)
+        if leaving := _smallest_clearance([each for each in holders if each.identity.terminating], resource, lacking):
             held = words.amount(resource, sum(_held(other, resource) for other in leaving))
             yield f"Terminating pods keep their requests until they are gone: {words.pods(leaving)} ({held})."
-        if nominees := [other for other in self.scene.nominees_on(node) if _held(other, resource)]:
-            held = words.amount(resource, sum(_held(other, resource) for other in nominees))
-            yield f"{held} is kept for {words.pods(nominees)}, nominated to {name} by preemption."
-        if self._lacking(resource, node) <= len(holders) and any(_is_rounded(other, resource) for other in holders):
+        surpluses = {other: extra for other in holders if (extra := requests.surplus(other.pod, resource, release)) > 0}
+        for other in list(surpluses)[: words.FEW] if sum(surpluses.values()) >= lacking else ():
+            why = requests.surprise(other.pod, resource, release)
+            yield f"{other.key} holds {words.amount(resource, _held(other, resource))}, {why}."
+        if lacking <= len(holders) and any(_is_rounded(other, resource) for other in holders):
             yield "The shortfall comes from rounding: each pod's fractional request is rounded up to a whole byte."
 
     def _holders(self, resource: str, node: int) -> list[PodInfo]:

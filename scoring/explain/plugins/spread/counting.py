@@ -42,7 +42,11 @@ def surprises(attempt: Attempt, spread: Spread) -> Iterator[str]:
         yield f"{subject} selects {selector}, but the pod has {own}, so {effect}. Is the selector mistyped?"
     if absent := [key for key in spread.rule.match_label_keys if key not in attempt.pod.identity.labels]:
         yield f"{subject} lists {words.listed(absent)} in matchLabelKeys, which is ignored: the pod has no such label."
-    label, older = rivals.other_revisions(attempt.pod, pods)
+    workload = attempt.pod.pod.workload
+    if strangers := [pod for pod in pods if workload and pod.pod.workload not in ("", workload)]:
+        owners = words.some(list(dict.fromkeys(pod.pod.workload for pod in strangers)))
+        yield f"{subject} also counts pods of {owners}, as they have {selector} ({_where(attempt, strangers, spread)})."
+    label, older = rivals.other_revisions(attempt.pod, [pod for pod in pods if pod.pod.workload in ("", workload)])
     if older:
         yield (
             f"{subject} counted {words.count(len(older), 'running pod')} of another revision "

@@ -64,10 +64,20 @@ class Spreading(Skewed):
             )
         for spread in constraints(self.attempt, "DoNotSchedule", defaults):
             yield from counting.surprises(self.attempt, spread)
+        for skew in self.filter_state or () if self.chosen is not None else ():
+            key = skew.spread.rule.topology_key
+            if len(skew.topology.counted_domains) == 1 and skew.lowest:
+                yield (
+                    f"The {counting.described(self.attempt, skew.spread)} spreads nothing: it compares only the nodes "
+                    f"that the pod may use, and so only one {words.domain_noun(key)}. minDomains would demand more."
+                )
         for spread in constraints(self.attempt, "ScheduleAnyway", defaults) if self.pod.shape.spread else ():
             yield from counting.surprises(self.attempt, spread)
-            if not self.table.column(spread.rule.topology_key).numbers:
-                yield f"No node has the label {spread.rule.topology_key}, so the pod's soft spreading does nothing."
+            key, labelled = spread.rule.topology_key, self.table.column(spread.rule.topology_key).present
+            if not labelled.any():
+                yield f"No node has the label {key}, so none of the pod's ScheduleAnyway constraints does anything."
+            elif (unlabelled := self.scene.passing & ~labelled).any():
+                yield f"For lacking the label {key}, {self.named(unlabelled)} can only score 0 for spreading."
 
     def _piles_up_unspread(self) -> bool:
         skipped = self.plugin in self.attempt.score_states and self.score_state is None and not self.pod.shape.spread

@@ -9,12 +9,14 @@ from msgspec.structs import replace
 from scoring.arrays import Floats, Indices, Mask
 from scoring.explain import edits, rivals, words
 from scoring.explain.explainer import CHANGE, NEAR, TWEAK, UNSUITED, Explainer, Finding, Remedy
+from scoring.explain.new_node import adding_a_node, in_new_domains
 from scoring.explain.plugins.spread import counting
 from scoring.plugins.spread.skew import Skew
 
 
 class Skewed(Explainer):
-    confiner = "Its spread constraints allow"
+    noun = "a spread constraint"
+    confines = True
     filter_state: list[Skew]
 
     def blockers(self, node: int) -> Iterator[str]:
@@ -29,14 +31,17 @@ class Skewed(Explainer):
             )
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
+        uneven = [skew for skew in self.filter_state if (skew.exceeded(None) & skew.column.present).any()]
+        if len(uneven) > 1 and len(nodes) == self.table.size:
+            each = (f"the one over {skew.spread.rule.topology_key} allows {self._allowed(skew)}" for skew in uneven)
+            yield Finding(f"The pod's spread constraints can't all be met at once: {', and '.join(each)}.")
+        yield from map(self._uneven, sorted(uneven, key=lambda skew: -skew.exceeded(None).sum()))
         for skew in self.filter_state:
             key, subject = skew.spread.rule.topology_key, counting.described(self.attempt, skew.spread)
-            if skew.exceeded(None)[nodes].any():
-                yield self._uneven(skew)
             if not skew.column.numbers:
                 meant = words.closest(key, sorted({key for node in self.table.nodes for key in node.metadata.labels}))
                 guess = f" Was {meant} meant?" if meant else ""
-                yield Finding(f"No node has the label {key}, which the pod's {subject} needs.{guess}")
+                yield Finding(f"The {subject} needs that label, and no node has it.{guess}")
             elif not skew.column.present.all():
                 yield Finding(f"The {subject} rules out {self.named(~skew.column.present)}, for lacking that label.")
 
@@ -60,6 +65,8 @@ class Skewed(Explainer):
             if not skew.has_enough_domains:
                 domains = max(len(skew.topology.counted_domains), 1)
                 yield setting(f"lower minDomains to {domains} in {subject}", TWEAK, min_domains=domains)
+                labels = in_new_domains([rule.topology_key])
+                yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real, labels)
             elif self._tainted(skew) and rule.node_taints_policy != "Honor":
                 yield setting(f"set nodeTaintsPolicy: Honor in {subject}", TWEAK, node_taints_policy="Honor")
             elif rule.node_affinity_policy != "Honor":
@@ -78,30 +85,38 @@ class Skewed(Explainer):
         return [skew for skew in self.filter_state if not skew.column.present[node] or skew.exceeded(None)[node]]
 
     def _uneven(self, skew: Skew) -> Finding:
-        rule, key = skew.spread.rule, skew.spread.rule.topology_key
-        values = ["", *skew.column.numbers]
-        domains = sorted(skew.topology.counted_domains.tolist(), key=lambda domain: skew.counts[domain])
-        counts = words.some([f"{skew.counts[domain]:,.0f} in {values[domain]}" for domain in domains], words.SEVERAL)
+        rule, lowest = skew.spread.rule, self._lowest(skew)
         text = (
-            f"The {counting.described(self.attempt, skew.spread)} (maxSkew {rule.max_skew}) counts "
-            f"{words.query(skew.spread.query)}: {counts or 'none'}."
+            f"The {counting.described(self.attempt, skew.spread)} (maxSkew {rule.max_skew}) allows "
+            f"{self._allowed(skew)}. It counts pods with {skew.spread.query.selector}: {_tally(skew)}."
         )
         if not skew.has_enough_domains:
-            text += (
-                f" With {words.count(len(domains), 'domain')} where minDomains is {rule.min_domains or 1}, "
-                "the minimum is taken as 0."
-            )
-        elif obstacle := self.scene.obstacles(lowest := self._lowest(skew), besides=self.name):
-            value = self.label(int(self.scene.nearest_first(lowest)[0]), key) or ""
-            text += f" The minimum is held down by {words.domain(key, value)}, which can't take the pod. {obstacle}"
+            why = self._too_few_domains(skew)
         else:
-            text += f" One more on {self.named(skew.exceeded(None) & skew.column.present)} would exceed maxSkew."
-        pods = counting.by_domain(self.attempt, counting.counted_pods(self.attempt, skew.spread), key)
-        fullest = [values[domain] for domain in reversed(domains) if skew.counts[domain]][: words.FEW]
-        details = [f"In {words.domain(key, value)}: {words.pods(pods[value])}." for value in fullest if value in pods]
-        if self._tainted(skew) and rule.node_taints_policy != "Honor":
-            details.append("Tainted and cordoned nodes count towards the minimum unless nodeTaintsPolicy is Honor.")
-        return Finding(text, details)
+            why = "" if self.scene.passing[lowest].any() else self.obstacles(lowest)
+            if self._tainted(skew) and rule.node_taints_policy != "Honor":
+                why += " Tainted and cordoned nodes hold the minimum down, unless nodeTaintsPolicy is Honor."
+        pods = counting.counted_pods(self.attempt, skew.spread)
+        return Finding(
+            words.sentences(text, why.strip()), [f"The selector matches {words.located(pods)}."] * bool(pods)
+        )
+
+    def _allowed(self, skew: Skew) -> str:
+        key, values = skew.spread.rule.topology_key, ["", *skew.column.numbers]
+        allowed = np.unique(skew.topology.domains[~skew.exceeded(None) & (skew.topology.domains > 0)])
+        names = [words.domain(key, values[domain]) for domain in allowed[: words.FEW + 1].tolist()]
+        return f"only {words.some(names, total=len(allowed))}" if names else f"no {words.domain_noun(key)}"
+
+    def _too_few_domains(self, skew: Skew) -> str:
+        rule, counted = skew.spread.rule, skew.topology.counted_domains
+        text = (
+            f"With {words.count(len(counted), 'domain')} where minDomains is {rule.min_domains or 1}, "
+            "the minimum is taken as 0."
+        )
+        for node in self.scene.nearest_first(skew.column.present & ~np.isin(skew.column.domains, counted))[:1].tolist():
+            domain = words.domain(rule.topology_key, self.label(node, rule.topology_key) or "")
+            text = words.sentences(text, f"That leaves out {domain}.", self.scene.obstacles(node, besides=self.name))
+        return text
 
     def _lowest(self, skew: Skew) -> Mask:
         lowest: Mask = (skew.topology.domains > 0) & (skew.counts.take(skew.topology.domains) == skew.lowest)
@@ -111,6 +126,17 @@ class Skewed(Explainer):
         """Whether the minimum is held down by nodes whose taints keep the pod off."""
         lowest = self._lowest(skew)
         return bool(lowest.any() and not self.table.tolerated(self.attempt.spec.tolerations)[lowest].any())
+
+
+def _tally(skew: Skew) -> str:
+    """`0 in east; 2 each in west and north`."""
+    values, by_count = ["", *skew.column.numbers], dict[int, list[str]]()
+    for domain in skew.topology.counted_domains.tolist():
+        by_count.setdefault(int(skew.counts[domain]), []).append(values[domain])
+    parts = [
+        f"{count:,}{' each' * (len(names) > 1)} in {words.some(names)}" for count, names in sorted(by_count.items())
+    ]
+    return "; ".join(parts[: words.SEVERAL]) or "0"
 
 
 def _count(skew: Skew, node: int) -> int:

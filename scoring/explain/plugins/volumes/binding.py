@@ -5,8 +5,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from scoring.arrays import Floats, Indices, Mask
-from scoring.explain import words
+from scoring.explain import labels, words
 from scoring.explain.explainer import CHANGE, OUT_OF_THE_QUESTION, SET_ASIDE, TWEAK, Finding, Remedy
+from scoring.explain.new_node import adding_a_node
 from scoring.explain.plugins.volumes import suitability
 from scoring.explain.plugins.volumes.claims import ClaimExplainer
 from scoring.objects.storage import CSIDriver, PersistentVolume, PersistentVolumeClaim, StorageClass
@@ -16,7 +17,8 @@ from scoring.plugins.volumes.stock import match_volumes
 
 
 class Binding(ClaimExplainer):
-    confiner = "Its volumes allow"
+    noun = "its volumes"
+    confines = True
     filter_state: Bindings
 
     def node_blockers(self, node: int) -> Iterator[str]:
@@ -46,16 +48,6 @@ class Binding(ClaimExplainer):
             if not self._served[claim.key].all():
                 yield self._unserved(claim)
 
-    def confinement(self) -> str:
-        """Where one bound volume is the cause, its zone says more than a list of nodes."""
-        allowed = ~self.scene.rejected_by[self.name]
-        for claim in self.filter_state.bound if allowed.sum() > words.FEW else ():
-            volume = self._volume(claim)
-            required = volume and volume.spec.node_affinity.required
-            if volume and required and (suitability.reach(self.table, volume) == allowed).all():
-                return f"The volume of claim {claim.key} needs a node with {words.node_selector(required)}."
-        return super().confinement()
-
     def distance(self) -> Floats | float:
         if self.filter_state is None:
             return OUT_OF_THE_QUESTION
@@ -67,7 +59,10 @@ class Binding(ClaimExplainer):
 
     def node_remedies(self, node: int) -> Iterator[Remedy]:
         stranded = self._stranded_on(node)
-        if not stranded or self.filter_state.unreachable[node] or self.filter_state.volume_missing[node]:
+        if self.filter_state.unreachable[node]:
+            yield from self._bringing_up(node)
+            return
+        if not stranded or self.filter_state.volume_missing[node]:
             return
         claim, storage_class = stranded[0], self._class(stranded[0])
         if SELECTED_NODE in claim.metadata.annotations:
@@ -82,12 +77,26 @@ class Binding(ClaimExplainer):
         if suitability.provisions(storage_class) and not matching.can_provision(self.table, storage_class)[node]:
             text = f"recreate storage class {storage_class.key} without its allowedTopologies"
             yield Remedy(text, CHANGE, objects=[replace(storage_class, allowed_topologies=())])
+        if self._tracks_capacity(storage_class):
+            room = matching.largest_volumes(self.cluster, storage_class)[self.usable].max()
+            yield from suitability.shrinking(claim, int(room))
         yield suitability.creating(claim, self.table.nodes[node])
 
     def dead_end(self, node: int) -> str:
         if self.filter_state is not None and self.filter_state.unreachable[node]:
-            return "A bound volume can't move. Bring up a node that can reach it, or restore its data to a new claim."
+            return "A bound volume can't move. Restore its data to a new claim, unless a node can be made to reach it."
         return super().dead_end(node)
+
+    def _bringing_up(self, node: int) -> Iterator[Remedy]:
+        """A node in the zone of a bound volume that none can reach."""
+        for volume in filter(None, map(self._volume, self.filter_state.bound)):
+            required = volume.spec.node_affinity.required
+            if required and required.node_selector_terms and not suitability.reach(self.table, volume).any():
+                rules = required.node_selector_terms[0].match_expressions
+                unmet = [rule for rule in rules if not labels.meeting(self.table, rule)[node]]
+                is_labelled = all(self.label(node, rule.key) for rule in unmet)  # or else a copy wouldn't be
+                if is_labelled and (needed := labels.for_a_new_node(self.table, unmet)):
+                    yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real, needed)
 
     @cached_property
     def _volumes(self) -> list[PersistentVolume]:
@@ -129,24 +138,24 @@ class Binding(ClaimExplainer):
         if not suitability.provisions(storage_class):
             return f"class {storage_class.key} has no provisioner"
         limits = []
-        if not (allowed := matching.can_provision(self.table, storage_class)).all():
+        if not matching.can_provision(self.table, storage_class).all():
             terms = (term.match_label_expressions for term in storage_class.allowed_topologies)
             places = (" and ".join(f"{rule.key} in ({', '.join(rule.values)})" for rule in term) for term in terms)
-            limits.append(f"for {', or '.join(places)} (allowedTopologies), which covers {self._only(allowed)}")
+            limits.append(f"for {', or '.join(places)} (allowedTopologies)")
         if self._tracks_capacity(storage_class):
             roomy = matching.has_capacity(self.cluster, storage_class, claim)
-            limits.append(f"where {storage_class.provisioner} reports {_size(claim)} free ({self._only(roomy)})")
+            most = matching.largest_volumes(self.cluster, storage_class).max()
+            best = f"the most on any node is {words.figure('storage', most)}" if most >= 0 else "it reports nothing"
+            where = self.named(roomy) if roomy.any() else best
+            limits.append(f"where {storage_class.provisioner} reports {_size(claim)} free ({where})")
         if not limits:
             return "its volume is being provisioned"
         return f"class {storage_class.key} provisions only {' and '.join(limits)}"
 
-    def _only(self, nodes: Mask) -> str:
-        return self.named(nodes) if nodes.any() else "no node"
-
     def _unserved(self, claim: PersistentVolumeClaim) -> Finding:
         if pinned := claim.metadata.annotations.get(SELECTED_NODE):
             node = self.table.named([pinned])
-            fate = self.scene.obstacles(node, besides=self.name) if node.any() else "The cluster has no such node."
+            fate = self.obstacles(node) if node.any() else "The cluster has no such node."
             return Finding(
                 f"Claim {claim.key} is pinned to {pinned} by its annotation {SELECTED_NODE}. {fate}".rstrip()
             )
@@ -165,6 +174,14 @@ class Binding(ClaimExplainer):
         alone |= {c.key: suitability.reach(self.table, volume) for c in state.bound if (volume := self._volume(c))}
         if len(alone) < 2 or not rejected.all() or not all(nodes.any() for nodes in alone.values()):
             return None
+        if not state.delayed:
+            volumes = {claim.key: self._volume(claim) for claim in state.bound}
+            needs = (
+                f"claim {key} needs {words.node_selector(required)}"
+                for key, volume in volumes.items()
+                if volume and (required := volume.spec.node_affinity.required)
+            )
+            return Finding(f"No one node can reach all of the pod's volumes: {', and '.join(needs)}.")
         places = [f"Claim {key} alone could be served on {self.named(nodes)}." for key, nodes in alone.items()]
         verdicts = (verdict for claim in state.delayed for verdict in suitability.verdicts(self.scene, claim))
         text = f"No one node has a separate volume for each of the pod's claims, {words.listed(alone)}."

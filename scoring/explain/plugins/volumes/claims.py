@@ -110,8 +110,14 @@ class ClaimExplainer(Explainer):
             )
         classes, volumes = self.cluster.all(StorageClass), tuple(suitability.verdicts(self.scene, claim))
         if not name:
+            advice = "Create the claim again with a storageClassName, or create a volume that suits it."
+            if claim.takes_default_class:
+                advice = f"{advice} Marking a storage class as the default would also do."
             return Fault(f"{subject}, and has no storage class, so nothing will provision it.", advice, None, volumes)
         if name not in classes:
+            if meant := words.closest(name, classes):
+                advice = f"A claim's class can't be changed: create the claim again with class {meant}."
+                return Fault(f"{subject}, and its storage class {name} doesn't exist. Was {meant} meant?", advice)
             existing = (
                 f"The classes are {words.some(sorted(classes), words.SEVERAL)}." if classes else "There are none."
             )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from scoring.arrays import Mask
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.nodes import NodeTable
-from scoring.explain import words
+from scoring.explain import labels, words
 from scoring.explain.explainer import CHANGE, TWEAK, Remedy
 from scoring.objects.meta import Metadata
 from scoring.objects.node import HOSTNAME, Node
@@ -76,10 +76,20 @@ def whereabouts(scene: "Scene", volume: PersistentVolume) -> str:
     if required is None:
         return "and any node can reach it."
     if not nodes.any():
-        return f"but it needs a node with {words.node_selector(required)}, and there is none."
+        rules = (rule for term in required.node_selector_terms for rule in term.match_expressions)
+        text = f"but it needs a node with {words.node_selector(required)}, and there is none."
+        return words.sentences(text, *dict.fromkeys(_why_none(scene.attempt.nodes, rule) for rule in rules))
     explainer = scene.explainer("VolumeBinding")
     where = f"nodes with {words.node_selector(required)}" if nodes.sum() > 1 else explainer.named(nodes)
-    return f"but only {where} can reach it. {scene.obstacles(nodes, besides=explainer.name)}".rstrip()
+    return words.sentences(f"but only {where} can reach it.", explainer.obstacles(nodes))
+
+
+def _why_none(table: NodeTable, rule: NodeRequirement) -> str:
+    if not table.column(rule.key).numbers:
+        return "No node has that label at all. Is the volume's CSI driver, which sets it, running on the nodes?"
+    if rule.key == HOSTNAME and not labels.meeting(table, rule).any():
+        return "The volume is local to a node that has been removed or renamed."
+    return labels.why_none(table, rule)
 
 
 def adaptations(volume: PersistentVolume, claim: PersistentVolumeClaim) -> Iterator[Remedy]:
@@ -100,6 +110,15 @@ def adaptations(volume: PersistentVolume, claim: PersistentVolumeClaim) -> Itera
         if matching.mismatch(volume, claim) and not matching.mismatch(volume, edited := replace(claim, spec=spec)):
             text = f"recreate claim {claim.key} {change}, to take volume {volume.key}"
             yield Remedy(text, TWEAK, objects=[edited], gist=f"recreate {claim.key}")
+
+
+def shrinking(claim: PersistentVolumeClaim, room: int) -> Iterator[Remedy]:
+    """To what the provisioner has room for."""
+    if 2**30 <= room < (asked := matching.requested_bytes(claim)):
+        size = f"{room // 2**30}Gi"
+        smaller = replace(claim, spec=replace(claim.spec, resources=Resources({"storage": size})))
+        text, cost = f"recreate claim {claim.key} asking for {size}", CHANGE - room / asked
+        yield Remedy(text, cost, objects=[smaller], gist=f"recreate {claim.key}")
 
 
 def creating(claim: PersistentVolumeClaim, node: Node) -> Remedy:

@@ -7,15 +7,28 @@ from scoring.cluster.ledger import up_to_date
 from scoring.cluster.pods import PodInfo
 from scoring.explain import edits, rivals, words
 from scoring.explain.explainer import OUT_OF_THE_QUESTION, Finding, Remedy
+from scoring.explain.new_node import adding_a_node
 from scoring.explain.plugins.volumes.claims import ClaimExplainer
+from scoring.objects.storage import PersistentVolumeClaim
 from scoring.plugins.volumes.attachments import Attachments, volumes_of
 from scoring.plugins.volumes.limits import VolumesByDriver, demand
-from scoring.plugins.volumes.restrictions import Exclusive, VolumeUsers, clashing_disks
+from scoring.plugins.volumes.restrictions import Exclusive, VolumeUsers, claim_keys, clashing_disks
 from scoring.plugins.volumes.zone import ZoneLabel, outside_of
 
 
 class Restrictions(ClaimExplainer):
+    noun = "a volume in use"
     filter_state: Exclusive
+
+    def remarks(self) -> Iterator[str]:
+        for key in sorted(claim_keys(self.pod.pod)) if self.chosen is not None else ():
+            claim = self.cluster.all(PersistentVolumeClaim).get(key)
+            elsewhere = [other for other in self._users(key) if other.node != self.scene.cycle.node]
+            if claim and elsewhere and set(claim.spec.access_modes) == {"ReadWriteOnce"}:
+                yield (
+                    f"Claim {key} is ReadWriteOnce and in use by {words.located(elsewhere)}. The scheduler doesn't "
+                    "check that: if the volume has to be attached, the pod won't start until it is free (Multi-Attach)."
+                )
 
     def node_blockers(self, node: int) -> Iterator[str]:
         for other in self._sharing_a_disk(node):
@@ -24,18 +37,24 @@ class Restrictions(ClaimExplainer):
         yield from self._taken_claims()
 
     def node_culprits(self, nodes: Indices) -> Iterator[Finding]:
-        hints = list(rivals.hints(self.pod, self._in_the_way(int(nodes[0]))))
-        yield from [Finding(text, hints) for text in self._taken_claims()] or super().node_culprits(nodes)
+        kinship = rivals.kinship(self.pod, self._in_the_way(int(nodes[0])))
+        findings = [Finding(text) for text in self._taken_claims()] or super().node_culprits(nodes)
+        return (Finding(words.sentences(text, kinship), details) for text, details in findings)
 
     def node_remedies(self, node: int) -> Iterator[Remedy]:
-        return edits.clearing(self._in_the_way(node))
+        return edits.clearing(self.attempt, self._in_the_way(node))
+
+    def dead_end(self, node: int) -> str:
+        if self.filter_state is None:
+            return super().dead_end(node)
+        return "These pods can't share the volume. Run only one, or give each its own claim, as a StatefulSet does."
 
     def _in_the_way(self, node: int) -> list[PodInfo]:
         users = [other for key in self.filter_state.claims for other in self._users(key)]
         return list(dict.fromkeys(self._sharing_a_disk(node) + users))
 
     def _users(self, claim: str) -> list[PodInfo]:
-        return list(self.cluster.view(VolumeUsers).of_claim.get(claim, ()))
+        return sorted(self.cluster.view(VolumeUsers).of_claim.get(claim, ()), key=lambda other: other.key)
 
     def _taken_claims(self) -> Iterator[str]:
         for key in self.filter_state.claims:
@@ -48,7 +67,13 @@ class Restrictions(ClaimExplainer):
 
 
 class Limits(ClaimExplainer):
+    noun = "the limit on attached volumes"
     filter_state: VolumesByDriver
+
+    def node_culprits(self, nodes: Indices) -> Iterator[Finding]:
+        nodes = self.among_usable(nodes)
+        for text, _ in super().node_culprits(nodes[:1]):
+            yield Finding(f"The pod's volumes would be too many to attach on {self.named(nodes)}. {text}")
 
     def node_blockers(self, node: int) -> Iterator[str]:
         attachments = up_to_date(self.cluster, Attachments)
@@ -68,7 +93,9 @@ class Limits(ClaimExplainer):
                 for other in self.cluster.residents(self.table.names[node])
                 if any(volume.driver == driver for volume in volumes_of(self.cluster, other.pod))
             ]
-            yield from edits.clearing(sorted(users, key=lambda other: other.priority)[: attached + new - limit])
+            users.sort(key=lambda other: other.priority)
+            yield from edits.clearing(self.attempt, users[: attached + new - limit])
+            yield adding_a_node(self.cluster, self.table.nodes[node], self.pod.shape.requests.real)
 
     def dead_end(self, node: int) -> str:
         return "The limit on attached volumes is the CSI driver's. Use fewer volumes, or a node type that allows more."
@@ -82,7 +109,8 @@ class Limits(ClaimExplainer):
 
 
 class Zones(ClaimExplainer):
-    confiner = "Its volumes' zones allow"
+    noun = "its volume's zone"
+    confines = True
     filter_state: list[ZoneLabel]
 
     def node_blockers(self, node: int) -> Iterator[str]:
@@ -96,10 +124,8 @@ class Zones(ClaimExplainer):
             if not inside.any():
                 yield Finding(f"{_labelled(label)}, and no node is there.")
             elif not inside.all():
-                obstacle = self.scene.obstacles(inside)
-                yield Finding(
-                    f"{_labelled(label)}, which leaves only {self.named(inside)}.", [obstacle] * bool(obstacle)
-                )
+                text = f"{_labelled(label)}, which leaves only {self.named(inside)}."
+                yield Finding(words.sentences(text, self.obstacles(inside)))
 
     def distance(self) -> float:
         return OUT_OF_THE_QUESTION
