@@ -25,8 +25,8 @@ class Conditions:
     """
 
     def __init__(self, search: Search) -> None:
-        self.rows: QuerySet[CycleRow] = CycleRow.objects.alias(serial=_unindexed("pk"), length=_unindexed("duration"))
-        self.spans: QuerySet[Span] = Span.objects.annotate(below=F("pk") - 1, above=F("pk") + spans.LENGTH)
+        self.rows: QuerySet[CycleRow] = CycleRow.objects.alias(serial=_plus("pk", 0), length=_plus("duration", 0))
+        self.spans: QuerySet[Span] = Span.objects.annotate(below=_plus("pk", -1), above=_plus("pk", spans.LENGTH))
         first, last = _id_range(search)
         self._narrow(Q(serial__range=(first, last)), Q(pk__range=(spans.start_of(first), last)))
         self._bits: list[int] = []
@@ -78,8 +78,9 @@ class Conditions:
             self._narrow(Q(length__range=(1, search.max_duration)))  # 0 is unknown
 
 
-def _unindexed(column: str) -> Expression:
-    return Func(F(column), template="(%(expressions)s + 0)", output_field=BigIntegerField())
+def _plus(column: str, amount: int) -> Expression:
+    """`F(column) + amount` would be taken for 32 bits wide, and would put a parameter before those of FROM."""
+    return Func(F(column), template=f"(%(expressions)s + {amount})", output_field=BigIntegerField())
 
 
 def _given(search: Search, *columns: str) -> Iterator[tuple[str, str]]:
