@@ -3,6 +3,8 @@
 import pytest
 
 from dashboard.watch.shadowing import caveats, lookahead
+from dashboard.watch.shadowing.shadow import Shadow
+from scoring import Scheduler
 from scoring.objects.node import ZONE
 from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim
 from scoring.record import jsonl
@@ -69,6 +71,20 @@ def test_a_pod_gives_its_room_back_when_its_volume_cannot_be_made(plane, watch):
         (1, "x8", 5),
         (2, "y7", 5),
     ]
+
+
+def test_a_restart_while_a_volume_is_being_made_does_not_double_the_cycle(plane, watch):
+    plane.create(consumer("db", "data"))
+    watch.until(lambda: watch.cluster.pods)
+    select(plane, "x8")
+    watch.until(lambda: watch.cycles)
+    stopped, waits = watch.follower, []
+    stopped.close()
+    watch.follower = Shadow(stopped.client, Scheduler.restore(stopped.scheduler.checkpoint()), watch.progress)
+    watch.follower.keep_wait = waits.append
+    bind(plane, "db", "x8")
+    watch.until(lambda: waits)
+    assert (len(watch.cycles), watch.progress.assumed) == (1, set())
 
 
 def test_a_reservation_that_may_be_for_either_of_two_pods_leaves_both_approximate(plane, watch):
