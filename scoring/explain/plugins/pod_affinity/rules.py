@@ -20,6 +20,8 @@ from scoring.plugins.inter_pod_affinity import all_of, pods_in_domain
 
 Holders = dict[Term, list[PodInfo]]
 
+_MOST_REPLICAS_EDITED = 200
+
 
 class Rules(Explainer):
     noun = "affinity between pods"
@@ -60,7 +62,7 @@ class Rules(Explainer):
             yield from company.remedies(self)
             return
         if avoided := self.near(node, self._avoided):
-            yield self._softening(avoided)
+            yield self._softening(node, avoided)
             yield from edits.clearing(self.attempt, _distinct(avoided))
         elif repelling := self.near(node, self._repelling):
             yield from edits.clearing(self.attempt, _distinct(repelling))
@@ -180,7 +182,7 @@ class Rules(Explainer):
         )
         return f"The pod's affinity needs {words.query(query)} nearby, and {next(empty, 'this node')} has none."
 
-    def _softening(self, avoided: Holders) -> Remedy:
+    def _softening(self, node: int, avoided: Holders) -> Remedy:
         """Running replicas that carry the same rule would still keep the pod out, so they change too."""
         positions = [index for index, term in enumerate(self._terms.anti_affinity) if term in avoided]
 
@@ -191,6 +193,8 @@ class Rules(Explainer):
 
         text = f"make the anti-affinity to {words.query(next(iter(avoided)).query)} preferred"
         replicas = rivals.siblings(self.pod, _distinct(self._repelling))
+        if len(replicas) > _MOST_REPLICAS_EDITED:  # the check then finds fewer nodes than would really fit
+            replicas = rivals.siblings(self.pod, _distinct(self.near(node, self._repelling)))
         if replicas:
             text += f", also in the running pods of {self.pod.pod.workload}"
         copies = [edits.copy_of(softened(replica.pod)) for replica in replicas]
