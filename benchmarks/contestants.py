@@ -42,7 +42,7 @@ def time_schedscope(scenario, config):
     """What one more pod adds to `schedscope schedule --save`, and the summary of the run with every pod."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_list(folder / "cluster.json", map(_as_exported, scenario.cluster))
+        write_list(folder / "cluster.json", map(as_exported, scenario.cluster))
         (folder / "config.json").write_text(json.dumps(configuration(**config)))
         one, _ = _best_run(folder, scenario.pods[:1])
         every, summary = _best_run(folder, scenario.pods)
@@ -52,7 +52,7 @@ def time_schedscope(scenario, config):
     return Cost((every.seconds - one.seconds) / further, (every.stored_bytes - one.stored_bytes) / further), summary
 
 
-def _as_exported(item):
+def as_exported(item):
     """Without a uid, a ReplicaSet would be taken for a manifest and bring pods of its own."""
     return item | {"metadata": item["metadata"] | {"uid": str(uuid.uuid4())}}
 
