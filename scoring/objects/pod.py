@@ -124,6 +124,12 @@ class Pod(Object):
         return self.status.phase in ("Succeeded", "Failed")
 
     @property
+    def is_victim(self) -> bool:
+        """Whether a scheduler has marked it for preemption."""
+        condition = self.status.condition("DisruptionTarget")
+        return condition is not None and (condition.status, condition.reason) == ("True", "PreemptionByScheduler")
+
+    @property
     def workload(self) -> str:
         """`Kind/name` of what a person would call the pod's owner, or empty for a bare pod."""
         owner = self.metadata.controller
