@@ -57,8 +57,8 @@ class InfluxDB(Service):
         ]
         self._post(f"write?db={DATABASE}", "\n".join(lines))
 
-    def query_count(self):
-        return self.process.output().count('"POST /query')
+    def logged_queries(self, naming):
+        return [line for line in self.process.output().splitlines() if '"POST /query' in line and naming in line]
 
     def _post(self, path, body):
         credentials = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()

@@ -2,6 +2,7 @@ import contextlib
 import ipaddress
 import subprocess
 import sys
+import time
 from http.client import HTTPConnection
 
 import pytest
@@ -40,10 +41,11 @@ def through(address, name, **options):
 
 
 def test_ten_wrong_tries_stop_that_address_for_a_while_even_with_the_right_password(person):
+    began = time.time()
     assert [sign_in("wrong").status_code for _ in range(11)] == [200] * 10 + [429]
     refused = sign_in("right")
     assert "Try again in 10 minutes." in refused.text
-    assert 590 < int(refused["Retry-After"]) <= 600
+    assert 599 - (time.time() - began) <= int(refused["Retry-After"]) <= 600
     assert sign_in("right", address="192.0.2.2").status_code == 302
     Tally.objects.update(resets_at=timezone.now())
     assert sign_in("right").status_code == 302

@@ -7,7 +7,7 @@ import pytest
 
 from tests.dashboard.builders import cluster
 from tests.support.objects import write_list
-from tests.support.processes import free_port, wait_for
+from tests.support.processes import PATIENCE, free_port, wait_for
 from tests.support.programs import program
 from tests.support.server import clean_environment
 
@@ -17,7 +17,7 @@ embedded = pytest.mark.parametrize("mode", ["embedded"])
 def schedscope(home, *arguments, **settings):
     command = [program("schedscope"), *map(str, arguments)]
     environment = clean_environment(SCHEDSCOPE_HOME=home, **settings)
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=PATIENCE)
 
 
 def living(group):
@@ -30,7 +30,7 @@ def test_ctrl_c_leaves_no_process_and_the_demo_does_not_stay(serve):
     server = serve("--demo")
     wait_for(lambda: server.api("/api/cycles")["items"], "the demo's first cycles")
     os.killpg(server.web.popen.pid, signal.SIGINT)  # as a terminal does
-    assert server.web.popen.wait(20) == 0
+    assert server.web.popen.wait(PATIENCE) == 0
     assert living(server.web.popen.pid) == []
     assert "Traceback" not in server.web.output()
     assert not list(server.home.rglob("*-wal"))
@@ -42,7 +42,7 @@ def test_workers_stop_when_the_server_is_killed(serve):
     server = serve()
     wait_for(lambda: len(living(server.web.popen.pid)) > 4, "the workers")
     server.web.popen.kill()
-    wait_for(lambda: not living(server.web.popen.pid), "the workers to stop", seconds=20)
+    wait_for(lambda: not living(server.web.popen.pid), "the workers to stop")
 
 
 @embedded

@@ -43,7 +43,8 @@ def test_a_limit_that_could_never_work_is_refused(admin, change):
 def test_debugging_turns_itself_off_once_and_leaves_the_other_controls(admin):
     run = queued_run()
     change = {"debug_scores": 2, "debug_name": "web", "debug_seconds": 60, "kept_scores_percent": 50}
-    assert admin.patch("/api/controls", change, JSON).json()["debug_until"] == pytest.approx(time.time() + 60, abs=10)
+    began = int(time.time())
+    assert began <= admin.patch("/api/controls", change, JSON).json()["debug_until"] - 60 <= time.time()
     assert values.for_run(run.pk).debug_scores == 2
 
     lapse = timezone.now() - timedelta(seconds=1)

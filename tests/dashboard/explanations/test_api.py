@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 import scoring
@@ -86,16 +84,17 @@ def test_a_live_refusal_leads_with_the_autoscaler_and_links_to_the_new_node(view
 
     def records():
         (refusal,) = scheduler.cycles()
-        refusal.cycle.at = time.time() - 74
         yield refusal
         scheduler.put(typed(core("TriggeredScaleUp", "cluster-autoscaler", "pod triggered scale-up")))
         scheduler.put(typed(node("large")))
-        yield from scheduler.cycles()
+        (placement,) = scheduler.cycles()
+        placement.cycle.at = refusal.cycle.at + 74
+        yield placement
 
     found = explanation(viewer, saved(scheduler, records()), 1).json()
     assert found["sentence"].startswith("The pod is waiting for a new node")
     assert found["later"]["number"] == 2
-    assert found["later"]["text"] in [f"Placed {seconds} s later, on a new node, large." for seconds in (74, 75)]
+    assert found["later"]["text"] == "Placed 74 s later, on a new node, large."
 
 
 def test_a_shadow_refusal_links_to_where_the_real_scheduler_put_the_pod(viewer):

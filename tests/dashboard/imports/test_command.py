@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from dashboard.cli import main
 from scoring.readers import read_configuration
 from tests.scoring.logs.helpers import SAMPLES, bound, refused, sample
-from tests.support.processes import wait_for
+from tests.support.processes import PATIENCE, wait_for
 
 TEXT_LOG = SAMPLES / "scheduler-text.log.gz"
 
@@ -88,7 +88,7 @@ def test_a_pipe_prints_and_saves_each_cycle_while_it_stays_open(tmp_path, source
     ) as process:
         for index in range(3):
             process.stdin.write(refused(f"a/p{index}").encode())
-            assert select.select([process.stdout], [], [], 20)[0]
+            assert select.select([process.stdout], [], [], PATIENCE)[0]
             assert json.loads(process.stdout.readline())["pod"] == f"a/p{index}"
-        wait_for(lambda: saved_cycles() == 3, "the cycles to be saved", seconds=20)
+        wait_for(lambda: saved_cycles() == 3, "the cycles to be saved")
     assert process.returncode == 0

@@ -11,6 +11,7 @@ from dashboard.controls import values
 from dashboard.live import consumers, feeds
 from dashboard.runs import lifecycle, saving, tasks
 from tests.dashboard.builders import queued_run, record, stored
+from tests.support.processes import PATIENCE
 
 
 @asynccontextmanager
@@ -20,20 +21,20 @@ async def socket(path, client=None, origin="http://localhost:8000"):
     if client:
         headers.append((b"cookie", f"schedscope_session={client.cookies['schedscope_session'].value}".encode()))
     communicator = WebsocketCommunicator(application, path, headers)
-    accepted, _ = await communicator.connect(10)
+    accepted, _ = await communicator.connect(PATIENCE)
     yield communicator if accepted else None
-    await communicator.disconnect()
+    await communicator.disconnect(timeout=PATIENCE)
     await asyncio.sleep(0.01)  # for its tasks to notice
 
 
 async def next_of(stream, kind):
-    while (message := await stream.receive_json_from(10))["type"] != kind:
+    while (message := await stream.receive_json_from(PATIENCE))["type"] != kind:
         pass
     return message
 
 
 async def close_code(stream):
-    while (message := await stream.receive_output(10))["type"] != "websocket.close":
+    while (message := await stream.receive_output(PATIENCE))["type"] != "websocket.close":
         pass
     return message["code"]
 

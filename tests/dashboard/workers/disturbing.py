@@ -9,7 +9,7 @@ import scoring
 from dashboard.runs.writer import BATCH_SECONDS
 from tests.support.extender import ExtenderServer, names_in, passing
 from tests.support.objects import configuration, container, inputs, node, pod
-from tests.support.processes import wait_for
+from tests.support.processes import PATIENCE, wait_for
 
 PODS = 2000
 _TICKET = {"example.com/ticket": "1"}
@@ -38,14 +38,17 @@ class Gate(ExtenderServer):
         assert all(node for _, _, node in self.undisturbed)
         return self
 
-    def start_run(self, server):
+    def shut(self):
         self.opened.set()  # for any run that a failed test left waiting
         self.reached.clear()
         self.opened.clear()
+
+    def start_run(self, server):
+        self.shut()
         return upload(server, [*_cluster(), self._configuration])
 
     def wait_until_reached(self):
-        assert self.reached.wait(120)
+        assert self.reached.wait(PATIENCE)
 
     def _filter(self, request):
         if request["Pod"]["metadata"]["name"] == f"web-{_DAWDLER}":

@@ -17,7 +17,7 @@ from tests.dashboard.workers.disturbing import (
     upload,
     wait_until_finished,
 )
-from tests.support.processes import wait_for
+from tests.support.processes import PATIENCE, wait_for
 from tests.support.server import Server
 from tests.support.services import Postgres, Redis
 
@@ -58,12 +58,13 @@ class Viewer:
     def connected(self):
         address = f"ws://127.0.0.1:{self._server.port}/ws/runs/{self._run_id}?after={self.cursor}"
         headers = {"Authorization": f"Bearer {self._server.token}"}
-        with connect(address, additional_headers=headers, proxy=None, max_queue=None, close_timeout=1) as self._stream:
+        timing = {"open_timeout": PATIENCE, "ping_interval": None, "close_timeout": 1}
+        with connect(address, additional_headers=headers, proxy=None, max_queue=None, **timing) as self._stream:
             yield self
 
     def follow_to(self, number):
         while self.cursor < number:
-            message = json.loads(self._stream.recv(120))
+            message = json.loads(self._stream.recv(PATIENCE))
             if message["type"] == "cycles":
                 shown = [(item["number"], item["pod"], item["node"]) for item in message["items"]]
                 assert shown == self._expected[self.cursor + message["skipped"] : message["cursor"]]

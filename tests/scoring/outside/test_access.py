@@ -13,6 +13,7 @@ from scoring.outside import client
 from scoring.outside.endpoint import Endpoint
 from tests.support.extender import ExtenderServer, rejecting, status
 from tests.support.objects import configuration, inputs, node, pod, write_list
+from tests.support.processes import PATIENCE
 from tests.support.programs import program
 from tests.support.server import clean_environment
 
@@ -32,7 +33,7 @@ def trusting(section):
     return Access(trusted=[configuration(extenders=[section])])
 
 
-def post(server, timeout=5):
+def post(server, timeout=PATIENCE):
     return Access([server.url]).client(Endpoint(f"{server.url}/filter")).post(b"{}", "application/json", timeout)
 
 

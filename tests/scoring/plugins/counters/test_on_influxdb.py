@@ -9,6 +9,7 @@ from scoring.record import block, jsonl
 from tests.scoring.engine import column, profile
 from tests.support.influxdb import PASSWORD, InfluxDB
 from tests.support.objects import inputs, node, pod
+from tests.support.processes import PATIENCE
 
 NAME = "HardwareCounters"
 
@@ -25,7 +26,7 @@ def influx():
 
 
 def start(influx, cluster, pods=1, access=None, **arguments):
-    arguments = influx.arguments(**{"window": "10m", **arguments})
+    arguments = influx.arguments(**{"window": "10m", "timeout": f"{PATIENCE}s", **arguments})
     config = profile(
         plugins={"multiPoint": {"enabled": [{"name": NAME}]}}, pluginConfig=[{"name": NAME, "args": arguments}]
     )
@@ -61,18 +62,18 @@ def test_each_formula(influx, formula, a, b):
 
 
 def test_bad_series_score_0_and_say_why(influx):
-    influx.write("stale", {"ipc": 9, "mem_read": 1, "mem_write": 1}, age=25)
+    influx.write("stale", {"ipc": 9, "mem_read": 1, "mem_write": 1}, age=700)
     influx.write("idle", {"ipc": 1, "mem_read": 0, "mem_write": 0})
     influx.write("partial", {"ipc": 1, "mem_read": 1})
     # ipc (2 × 4 + 1 × 1) / 3 = 3 and mem_write 1, each from the samples that have it: 3 / 3 = 1.
     influx.write("gaps", {"ipc": 4, "mem_read": 2}, {"mem_read": 2, "mem_write": 1}, {"ipc": 1, "mem_read": 2})
     influx.write("short", {"ipc": 4, "mem_read": 1, "mem_write": 1})
     names = ("stale", "empty", "idle", "partial", "gaps", "short")
-    cycle = next_cycle(start(influx, [node("unknown"), *(on(name, name) for name in names)], window="20s"))
+    cycle = next_cycle(start(influx, [node("unknown"), *(on(name, name) for name in names)]))
     assert column(cycle, NAME) == dict.fromkeys(("unknown", *names), 0) | {"gaps": 50, "short": 100}
     assert [note.removeprefix(f"{NAME} scored 0 on ") for note in cycle["notes"]] == [
         "1 node: there is no label hardware-counters/uuid, and no entry in the plugin's nodes.",
-        "2 nodes: the series is empty or stale, with no samples in the last 20s.",
+        "2 nodes: the series is empty or stale, with no samples in the last 10m.",
         "1 node: the samples have no mem_write.",
         "1 node: ipc/(mem_read+mem_write) divides by zero.",
     ]
@@ -87,16 +88,16 @@ def test_the_arguments_win_over_labels_and_a_uuid_stays_text(influx):
 
 def test_one_query_serves_all_nodes_and_the_cycles_that_follow(influx):
     scheduler = start(influx, [*TWO_SOCKETS, *(on(f"n{n}", f"u{n}") for n in range(90))], pods=5, cacheFor="1h")
-    before = influx.query_count()
     assert len(list(scheduler.cycles())) == 5
-    influx.process.wait_until(lambda: influx.query_count() > before)
-    assert influx.query_count() == before + 1
+    # The log has the names of a query's parameters, and no other test's query has this many.
+    assert len(influx.process.wait_until(lambda: influx.logged_queries(naming="uuid90"))) == 1
 
 
 def test_a_run_goes_on_while_influxdb_is_stopped_or_hung(influx):
-    scheduler = start(influx, TWO_SOCKETS, pods=4, cacheFor="0", timeout="1500ms")
+    scheduler = start(influx, TWO_SOCKETS, pods=4, cacheFor="0", timeout="5s")
     cycles = [next_cycle(scheduler)]
     os.kill(influx.process.popen.pid, signal.SIGSTOP)
+    os.waitpid(influx.process.popen.pid, os.WUNTRACED)  # its threads run on until they have all heard
     cycles.append(next_cycle(scheduler))
     influx.stop()
     cycles.append(next_cycle(scheduler))
@@ -104,7 +105,7 @@ def test_a_run_goes_on_while_influxdb_is_stopped_or_hung(influx):
     cycles.append(next_cycle(scheduler))
     assert [cycle["outcome"] for cycle in cycles] == ["scheduled"] * 4
     assert [column(cycle, NAME)["a"] for cycle in cycles] == [100, 0, 0, 100]
-    assert "no reply within 1.5 s" in cycles[1]["notes"][0]
+    assert "no reply within 5 s" in cycles[1]["notes"][0]
     assert "Connection refused" in cycles[2]["notes"][0]
 
 

@@ -99,8 +99,10 @@ def test_a_slow_cycle_keeps_its_timings_but_stays_out_of_the_sample(enable):
         return [0, 0]
 
     scheduler = start(*NODES, pod("p1"), pod("p2"), config=enable(scoring.ArrayPlugin, score_nodes=score_nodes))
+    scheduler.controls = scoring.Controls(sample_percent=0, slow_cycle_ms=3_600_000)
+    quick, _ = next(scheduler.cycles())
     scheduler.controls = scoring.Controls(sample_percent=0, slow_cycle_ms=300)
-    quick, slow = (cycle for cycle, _ in scheduler.cycles())
+    slow, _ = next(scheduler.cycles())
     assert (quick.is_slow, quick.timings.plugins) == (False, {})
     assert (slow.is_slow, slow.timings.sampled, slow.settings.slow_cycle_ms) == (True, False, 300)
     assert slow.timings.by_plugin()["Own"] >= 350e6
