@@ -78,11 +78,16 @@ def as_docker(at: float, entry: Entry) -> str:
     return json.dumps({"log": as_text(at, entry), "stream": "stderr", "time": time}, separators=(",", ":")) + "\n"
 
 
+def as_journal(at: float, entry: Entry) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%b %d %H:%M:%S} master-1 kube-scheduler[812]: {as_text(at, entry)}"
+
+
 CASES = {  # what a cycle logs, in which format, how many nodes it names, and of how many
     "text, 500 of 5,000 nodes": (scored_cycle, as_text, 500, 5000),
     "JSON": (scored_cycle, as_json, 500, 5000),
     "text in CRI": (scored_cycle, as_cri, 500, 5000),
     "text in Docker": (scored_cycle, as_docker, 500, 5000),
+    "text from journalctl": (scored_cycle, as_journal, 500, 5000),
     "text, 10 nodes": (scored_cycle, as_text, 10, 10),
     "Koordinator, -s 10 -f": (koordinator_cycle, as_text, 500, 5000),
     "-v=2: a line a cycle": (outcome_only, as_text, 10, 10),

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from scoring.readers.mistakes import likely_cause
 from scoring.readers.pieces import TOO_DEEP as TOO_DEEP
 from scoring.readers.pieces import MalformedError, Piece, is_json
 
@@ -12,6 +13,13 @@ _JSON_DOCUMENTS = msgspec.json.Decoder(msgspec.Raw)
 
 
 def parse_documents(piece: Piece) -> list[msgspec.Raw]:
+    try:
+        return _parse(piece)
+    except MalformedError as error:
+        raise MalformedError(likely_cause(piece) or str(error)) from None
+
+
+def _parse(piece: Piece) -> list[msgspec.Raw]:
     if is_json(piece.text):
         try:
             return _JSON_DOCUMENTS.decode_lines(piece.text)

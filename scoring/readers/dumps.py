@@ -7,7 +7,7 @@ from typing import TextIO
 from scoring.errors import InputError
 
 _CHUNK = 2**18
-_LOG_START = re.compile(rb"^==== START (logs for container \S+ of pod \S+ ====)$", re.M)
+_LOG_START = re.compile(rb"^==== START (logs for container \S+ of pod \S+ ====) *$", re.M)
 
 
 def chunks_without_logs(file: TextIO) -> Iterator[bytes]:

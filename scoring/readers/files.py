@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 import msgspec
 
 from scoring.errors import InputError
-from scoring.readers import mistakes
+from scoring.readers import configuration, mistakes
 from scoring.readers.documents import parse_documents
 from scoring.readers.dumps import chunks_without_logs
 from scoring.readers.findings import Findings
-from scoring.readers.pieces import TOO_DEEP, MalformedError, Piece, cut_into_pieces
+from scoring.readers.pieces import TOO_DEEP, cut_into_pieces
 from scoring.readers.shapes import DocumentWalker
 from scoring.readers.streams import DATA_SUFFIXES, STANDARD_INPUT, Stream, StreamError, open_streams
 
@@ -27,7 +27,7 @@ def read_files(paths: Sequence[str], found: Findings) -> None:
         blank = False
         for stream in open_streams([path]):
             found.is_must_gather |= "cluster-scoped-resources" in stream.name
-            peeked = stream.file.peek()[:8192]
+            peeked = stream.file.peek()[: mistakes.START_BYTES]
             start = peeked.decode(json.detect_encoding(peeked), errors="replace").replace("\r\n", "\n")
             if stream.named or _is_worth_reading(stream.name, start):
                 documents = _read_file(stream, start, found)
@@ -58,9 +58,11 @@ def _read_file(stream: Stream, start: str, found: Findings) -> int:
         if other := mistakes.other_output(start):
             raise InputError(other)
         for piece in cut_into_pieces(chunks_without_logs(stream.text())):
-            for document in _parse(piece, start):
+            for document in parse_documents(piece):
                 walker.walk(document, continues=piece.continues)
                 count += 1
+            if flaw := configuration.repeated_key(piece):
+                raise InputError(flaw)
     except StreamError:
         raise
     except (InputError, RecursionError, msgspec.DecodeError) as error:
@@ -69,13 +71,6 @@ def _read_file(stream: Stream, start: str, found: Findings) -> int:
             found.skipped_files.append(stream.name)
             return 0
         raise InputError(f"{stream.name}: {problem}") from None
-    if stream.named and found.recognised == before and (cause := mistakes.likely_cause(start, piece)):
+    if stream.named and found.recognised == before and (cause := mistakes.likely_cause(piece)):
         raise InputError(f"{stream.name}: {cause}")
     return count
-
-
-def _parse(piece: Piece, start: str) -> list[msgspec.Raw]:
-    try:
-        return parse_documents(piece)
-    except MalformedError as error:
-        raise InputError(mistakes.likely_cause(start, piece) or str(error)) from None

@@ -11,6 +11,7 @@ SNAPSHOT_COMMAND = (
 RUN_INSTEAD = f"Run this instead:\n  {SNAPSHOT_COMMAND}"
 READ_AS_LOG = "to see a scheduler's own decisions, run `schedscope import` on its log"
 
+START_BYTES = 8192
 _MOST_SEARCHED = 2**22
 _KLOG = r"[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ \S+\.go:\d+\] "
 _HAS_OBJECTS = re.compile(r'^(apiVersion:|kind:|\{$|\{"(apiVersion|kind)")', re.M)
@@ -48,8 +49,9 @@ def other_output(start: str) -> str | None:
     return None
 
 
-def likely_cause(start: str, piece: Piece) -> str | None:
+def likely_cause(piece: Piece) -> str | None:
     """Why a text failed to parse, where the parser's own message would not help."""
+    start = piece.text[:START_BYTES].decode(errors="replace")
     if _TEMPLATE_ACTION.search(start):
         return "this is a Helm template; render it first: helm template CHART | schedscope schedule cluster.yaml -"
     if re.search(r"^```", start, re.M):

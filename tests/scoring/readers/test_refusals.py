@@ -168,3 +168,7 @@ def test_running_out_of_memory_is_not_blamed_on_the_file(tmp_path, monkeypatch):
     monkeypatch.setattr(gzip.GzipFile, "read1", exhaust)
     with pytest.raises(MemoryError):
         read(tmp_path, gzip.compress(YAML))
+
+
+def test_a_dump_with_spaces_at_its_line_ends_is_not_refused(tmp_path):
+    assert keys(read(tmp_path, DUMP.replace("\n", "  \n"))) == keys(read(tmp_path, DUMP))
