@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.objects import node, pod, running, write_list
+from tests.support.processes import PATIENCE
 from tests.support.programs import program
 from tests.support.server import clean_environment
 
@@ -66,14 +67,14 @@ def test_what_is_stored_is_what_was_printed_and_can_be_explained(schedscope, ser
 def test_a_command_that_is_stopped_keeps_its_cycles_and_cancels_its_run(schedscope, tmp_path, send, stop):
     cluster = write_list(tmp_path / "cluster.json", NODES + [pod(f"web-{index}") for index in range(5000)])
     with schedscope("schedule", cluster, "--save", "-o", "jsonl") as command:
-        for _ in range(300):  # it can't run far ahead of what is read
+        for _ in range(1500):  # it can't run far ahead of what is read, nor 1,300 cycles ahead of the storer
             command.stdout.readline()
         send(command.pid, stop)
         command.communicate()  # which also waits for the storer, as that holds the same pipe
 
     (run,) = json.loads(schedscope("runs", "-o", "json").communicate()[0])
     assert run["status"] == "cancelled"
-    assert (300 if stop == signal.SIGINT else 128) <= run["cycles"] < 5000
+    assert (1500 if stop == signal.SIGINT else 128) <= run["cycles"] < 5000
 
 
 @pytest.mark.parametrize("mode", ["embedded"])
@@ -82,7 +83,7 @@ def test_a_command_that_cannot_print_ends_and_cancels_its_run(schedscope, tmp_pa
     with Path("/dev/full").open("w") as full_disk:
         command = schedscope("schedule", cluster, "--save", stdout=full_disk)
     try:
-        assert command.wait(timeout=60) != 0
+        assert command.wait(timeout=PATIENCE) != 0
     finally:
         command.kill()
 
