@@ -1,5 +1,6 @@
 """Checks made on a bare connection: before a body is read, or a WebSocket accepted."""
 
+import errno
 import io
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -13,7 +14,7 @@ from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 
 from dashboard.accounts import access
-from dashboard.accounts.middleware import SIGN_IN_FIRST
+from dashboard.accounts.middleware import advice_to_stranger
 from dashboard.accounts.principals import Principal
 
 Message = Mapping[str, Any]
@@ -62,12 +63,17 @@ class BodyLimit:
                 return await _refuse(send, 413, f"An upload may be at most {settings.MAX_UPLOAD_BYTES >> 30} GiB.")
             if was_small and received > settings.MAX_REQUEST_BYTES:
                 if (principal := await identify(scope)) is None:
-                    return await _refuse(send, 401, SIGN_IN_FIRST)
+                    return await _refuse(send, 401, advice_to_stranger(_as_request(scope)))
                 if not principal.is_operator:
                     return await _refuse(send, 403, "Only operators and admins may upload files.")
             return message
 
-        await self._application(scope, limited_receive, send)
+        try:
+            await self._application(scope, limited_receive, send)
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+            await _refuse(send, 507, "The server's temporary folder, TMPDIR, has no room for this upload.")
 
 
 async def _refuse(send: Send, status: int, detail: str) -> Message:

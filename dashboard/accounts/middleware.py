@@ -13,8 +13,6 @@ from dashboard.accounts import access
 from dashboard.accounts.models import Role
 from dashboard.web.health import Handler
 
-SIGN_IN_FIRST = "Sign in, or send the header `Authorization: Bearer TOKEN`."
-
 _POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
     "style-src 'self' 'unsafe-inline'"  # Plotly writes its own style sheet into the page
@@ -28,6 +26,12 @@ def content_security_policy(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def advice_to_stranger(request: HttpRequest) -> str:
+    if request.headers.get("Authorization", "").lower().startswith("bearer"):
+        return "That token is wrong, has expired or was revoked."
+    return "Sign in, or send the header `Authorization: Bearer TOKEN`."
 
 
 def _is_for_programs(request: HttpRequest) -> bool:
@@ -52,7 +56,8 @@ class AccessMiddleware(MiddlewareMixin):
             return None
         if (principal := access.principal_of(request)) is None:
             if _is_for_programs(request):
-                return JsonResponse({"detail": SIGN_IN_FIRST}, status=401, headers={"WWW-Authenticate": "Bearer"})
+                detail = advice_to_stranger(request)
+                return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
             return redirect_to_login(request.get_full_path())
         if refusal := access.refusal(principal, needed):
             if _is_for_programs(request):

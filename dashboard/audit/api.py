@@ -21,7 +21,7 @@ class EntryQuery(Paging):
 
 
 class AuditQuery(EntryQuery):
-    kind: Kind | Literal[""] = ""
+    kind: Literal["control", "share", "access", "storage", "watch", ""] = ""
     by: str = ""
 
 

@@ -1,6 +1,7 @@
 """`schedscope storage`."""
 
 import functools
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -33,10 +34,7 @@ def command(days: float | None, size: str | None, prune: bool, style: str) -> No
             raise InputError(f"--days must be from {usage.FEWEST_DAYS} to {usage.MOST_DAYS:,}.")
         changes["days"] = days
     if size is not None:
-        changes["size"] = _bytes_in(size)
-        if not usage.LEAST_SIZE <= changes["size"] <= usage.MOST_SIZE:
-            bounds = f"{_in_words(usage.LEAST_SIZE)} to {_in_words(usage.MOST_SIZE)}"
-            raise InputError(f"--size must be from {bounds}, and {size} is {_in_words(changes['size'])}.")
+        changes["size"] = _bytes_in(size, usage.LEAST_SIZE, usage.MOST_SIZE)
     if changes:
         usage.change_limits(usage.LimitChanges(**changes))
     if prune:
@@ -47,11 +45,12 @@ def command(days: float | None, size: str | None, prune: bool, style: str) -> No
         _print(usage.usage())
 
 
-def _bytes_in(size: str) -> int:
-    try:
-        return quantity.amount("storage", size.replace(" ", "").removesuffix("B"))
-    except ValueError:
-        raise InputError(f"--size: {size} is not a size. Write it like 500Mi or 20Gi.") from None
+def _bytes_in(size: str, least: int, most: int) -> int:
+    with suppress(ValueError):
+        if least <= (count := quantity.amount("storage", size.replace(" ", "").removesuffix("B"))) <= most:
+            return count
+    bounds = f"from {_in_words(least)} to {_in_words(most)}"
+    raise InputError(f"--size: {size} is not a size {bounds}. Write it like 500Mi or 20Gi.")
 
 
 def _print(usage: "Usage") -> None:

@@ -51,11 +51,11 @@ def pin_cycle(cycle_id: int, by: str = COMMAND_LINE.name) -> None:
             log.record(by, Kind.STORAGE, f"Pinned cycle {cycle_id % ids.PER_RUN}.", run_id=ids.run_of(cycle_id))
 
 
-@transaction.atomic
 def unpin_cycle(cycle_id: int, by: str = COMMAND_LINE.name) -> None:
-    deleted, _ = Pin.objects.filter(pk=cycle_id).delete()
-    if deleted:
-        log.record(by, Kind.STORAGE, f"Unpinned cycle {cycle_id % ids.PER_RUN}.", run_id=ids.run_of(cycle_id))
+    with holding(cycle_id):
+        deleted, _ = Pin.objects.filter(pk=cycle_id).delete()
+        if deleted:
+            log.record(by, Kind.STORAGE, f"Unpinned cycle {cycle_id % ids.PER_RUN}.", run_id=ids.run_of(cycle_id))
 
 
 def pin_run(run_id: int, by: str = COMMAND_LINE.name, *, pinned: bool) -> None:

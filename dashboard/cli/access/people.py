@@ -58,7 +58,8 @@ def reset(name: str) -> None:
     with database():
         from dashboard.accounts import people, principals
 
-        print_link(people.reset(principals.COMMAND_LINE, people.find(username=name)), _INVITATION)
+        path = people.reset(principals.COMMAND_LINE, people.find(username=name))
+        print_link(path, f"{name} is signed out, and any tokens and links that they made are revoked. {_INVITATION}")
 
 
 @command.command()

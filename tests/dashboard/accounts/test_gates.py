@@ -1,7 +1,11 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 from asgiref.testing import ApplicationCommunicator
 
 from dashboard.asgi import application
+from tests.support.processes import PATIENCE
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -26,3 +30,14 @@ async def test_a_large_body_is_refused_before_it_ends(settings, headers, chunks,
         await request.send_input({"type": "http.request", "body": b"x" * size, "more_body": True})
     assert (await request.receive_output(10))["status"] == status
     await request.wait(10)
+
+
+async def test_a_body_that_there_is_no_room_for_is_refused(monkeypatch):
+    with Path("/dev/full").open("wb", buffering=0) as full:
+        monkeypatch.setattr(tempfile, "SpooledTemporaryFile", lambda **_: full)
+        request = ApplicationCommunicator(
+            application, {"type": "http", "method": "POST", "path": "/api/runs", "headers": []}
+        )
+        await request.send_input({"type": "http.request", "body": b"x"})
+        assert (await request.receive_output(PATIENCE))["status"] == 507
+        await request.wait(PATIENCE)

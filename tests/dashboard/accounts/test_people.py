@@ -176,6 +176,7 @@ def test_a_token_is_shown_once_and_ends_when_revoked_or_expired(admin):
     assert (status(revoked), status(expiring)) == (401, 200)
     ApiToken.objects.update(expires_at=timezone.now())
     assert status(expiring) == 401
+    assert expiring.get("/api/runs").json() == {"detail": "That token is wrong, has expired or was revoked."}
 
 
 def test_the_command_line_sets_up_a_server_with_no_browser(transactional_db, monkeypatch):

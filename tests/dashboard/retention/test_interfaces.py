@@ -64,10 +64,11 @@ def test_the_commands_pin_list_limit_and_prune(schedscope):
     ("arguments", "message"),
     [
         (["storage", "--size", "lots"], "lots is not a size"),
-        (["storage", "--size", "20"], "--size must be from 1 MiB to 1 EiB, and 20 is 20 B."),
+        (["storage", "--size", "20"], "20 is not a size from 1 MiB to 1 EiB."),
         (["storage", "--days", "-1"], "--days must be from 0.001 to 36,500."),
         (["storage", "--days", "nan"], "--days must be from 0.001 to 36,500."),
         (["pin", "run", "9"], "There is no run 9"),
+        (["pin", "cycle", "9", "--remove"], "There is no cycle 9"),
         (["export", "9"], "There is no run 9"),
     ],
 )
