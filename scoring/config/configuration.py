@@ -68,9 +68,13 @@ def configure(fields: dict[str, Any] | None, release: Release, without: Collecti
         notes.append(
             f"The configuration is {document.api_version}, which {release.name} no longer takes. It was read as v1."
         )
-    configured = {config.name for section in document.profiles for config in section.plugin_config}
+    configured = {
+        config.name or "a nameless plugin" for section in document.profiles for config in section.plugin_config
+    }
     if idle := sorted(configured - {*without, *(name for profile in profiles for name in profile.by_name)}):
         notes.append(f"The configuration has arguments for {', '.join(idle)}, which no profile enables.")
+    if any(binding.args.shape for profile in profiles if (binding := profile.by_name.get("VolumeBinding"))):
+        notes.append("VolumeBinding's shape was ignored: scoring by storage capacity is not modelled.")
     if without:
         notes.append(f"Run without {', '.join(without)}, so the real scheduler may decide otherwise.")
     return Configuration(

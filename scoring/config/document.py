@@ -76,7 +76,7 @@ class PluginSets(Section, frozen=True):
 
 
 class PluginConfig(Section, frozen=True):
-    name: str
+    name: str = ""
     args: dict[str, Any] = {}
 
 

@@ -9,6 +9,7 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from scoring.config.document import Section, convert, invalid
+from scoring.config.values import check_name
 from scoring.outside import duration
 from scoring.outside.endpoint import Endpoint, Tls, check_address, without_user
 
@@ -20,12 +21,13 @@ class ManagedResource(Section, frozen=True):
     ignored_by_scheduler: bool = False
 
     def __post_init__(self) -> None:
+        check_name("name", self.name)
         if "/" not in self.name or "kubernetes.io/" in self.name or self.name.startswith("requests."):
             raise ValueError(f"name: {self.name} is not an extended resource, such as example.com/gpu")
 
 
 class ExtenderSection(Section, frozen=True):
-    url_prefix: str
+    url_prefix: str = ""  # one that only lists managedResources is never called
     filter_verb: str = ""
     preempt_verb: str = ""
     prioritize_verb: str = ""
@@ -39,9 +41,10 @@ class ExtenderSection(Section, frozen=True):
     ignorable: bool = False
 
     def __post_init__(self) -> None:
-        check_address("urlPrefix", without_user(self.url_prefix))
-        for name, verb in self._verbs.items():
-            check_address(name, self.endpoint(verb).url)
+        if self.url_prefix or any(self._verbs.values()):
+            check_address("urlPrefix", without_user(self.url_prefix))
+            for name, verb in self._verbs.items():
+                check_address(name, self.endpoint(verb).url)
         if self.prioritize_verb and self.weight <= 0:
             raise ValueError("weight: must be positive when there is a prioritizeVerb")
         duration.seconds("httpTimeout", self.http_timeout)

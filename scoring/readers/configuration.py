@@ -1,5 +1,6 @@
 """Finds a KubeSchedulerConfiguration in the forms that it comes in. `scoring.config` interprets it."""
 
+import contextlib
 import itertools
 import re
 from collections import Counter
@@ -68,9 +69,10 @@ def repeated_key(piece: Piece) -> str | None:
         return None
     numbers = itertools.count()
     numbered = _END_OF_KEY.sub(lambda _: f"{_KEY_NUMBER}{next(numbers)}".encode(), piece.text)
-    for document in map(msgspec.json.decode, parse_documents(piece._replace(text=bytearray(numbered)))):
-        if isinstance(document, dict) and KIND in document.values() and (path := next(_repeats(document), None)):
-            return f"{KIND}: {path[1:300]}: is given twice"
+    with contextlib.suppress(MalformedError, msgspec.DecodeError):  # numbering spoils an alias that is used as a key
+        for document in map(msgspec.json.decode, parse_documents(piece._replace(text=bytearray(numbered)))):
+            if isinstance(document, dict) and KIND in document.values() and (path := next(_repeats(document), None)):
+                return f"{KIND}: {path[1:300]}: is given twice"
     return None
 
 

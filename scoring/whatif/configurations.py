@@ -74,9 +74,9 @@ def with_strategy(fields: Fields | None, strategy: str) -> Fields:
     document = complete(fields)
     for profile in document["profiles"]:
         configs = profile.setdefault("pluginConfig", [])
-        if not any(config["name"] == "NodeResourcesFit" for config in configs):
+        if not any(config.get("name") == "NodeResourcesFit" for config in configs):
             configs.append({"name": "NodeResourcesFit"})
-        fit = next(config for config in configs if config["name"] == "NodeResourcesFit")
+        fit = next(config for config in configs if config.get("name") == "NodeResourcesFit")
         scoring = fit.setdefault("args", {}).setdefault("scoringStrategy", {})
         scoring["type"] = strategy
         if strategy == "RequestedToCapacityRatio":

@@ -132,5 +132,10 @@ def test_leaving_out_a_misspelt_plugin_is_refused():
         built(None, without=["NodeResourceFit"])
 
 
+def test_a_shape_for_storage_gets_a_note():
+    config = plugin_args("VolumeBinding", shape=[{"utilization": 0, "score": 10}])
+    assert "shape was ignored" in configure(config, RELEASE).notes[0]
+
+
 def test_arguments_that_nothing_reads_get_a_note():
     assert "NodeResourceFit, which no profile enables" in configure(plugin_args("NodeResourceFit"), RELEASE).notes[0]
