@@ -1,5 +1,6 @@
 """The CSI volumes attached to each node, and each node's limit."""
 
+import itertools
 from collections import Counter, defaultdict
 from typing import NamedTuple, TypeVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from scoring.arrays import Floats, Ints
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.ledger import Ledger
+from scoring.cluster.pods import PodInfo
 from scoring.objects.meta import Object
 from scoring.objects.pod import Pod
 from scoring.objects.storage import CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass, VolumeAttachment
@@ -43,6 +45,7 @@ class Attachments(Ledger):
         self.users: defaultdict[int, Counter[CsiVolume]] = defaultdict(Counter)  # by node: how many pods use each
         self.lingering: dict[int, set[CsiVolume]] = {}  # by node: held by a VolumeAttachment, with or without a pod
         self.nodes_using: defaultdict[CsiVolume, set[int]] = defaultdict(set)
+        self._traced: defaultdict[int, dict[PodInfo, set[CsiVolume]]] = defaultdict(dict)  # by node
         self._ever_attached: defaultdict[str, set[str]] = defaultdict(set)  # VolumeAttachments by node
         self._consulted_for: defaultdict[tuple[type[Object], str], set[int]] = defaultdict(set)
         for attachment in cluster.all(VolumeAttachment).values():
@@ -50,27 +53,35 @@ class Attachments(Ledger):
 
     def notice(self, item: Object) -> None:
         super().notice(item)
-        self.stale.update(self._consulted_for.pop((type(item), item.key), ()))
+        for node in self._consulted_for.pop((type(item), item.key), ()):
+            self.stale.add(node)
+            self._traced[node].clear()
         if isinstance(item, VolumeAttachment):
             self._ever_attached[item.spec.node_name].add(item.key)
             self.mark_stale(item.spec.node_name)
 
     def reread(self, node: int) -> None:
-        name, tracer = self.cluster.nodes.names[node], _Tracer(self.cluster)
-        for volume in self.users[node]:
-            self.nodes_using[volume].remove(node)
-        self.users[node] = Counter(volume for pod in self.cluster.residents(name) for volume in tracer.of_pod(pod.pod))
-        for volume in self.users[node]:
-            self.nodes_using[volume].add(node)
+        name, tracer, known = self.cluster.nodes.names[node], _Tracer(self.cluster), self._traced[node]
+        by_pod = {pod: known[pod] if pod in known else tracer.of_pod(pod.pod) for pod in self.cluster.residents(name)}
         attached = (tracer.of_attachment(key, name) for key in self._ever_attached.get(name, ()))
-        self.lingering[node] = set(filter(None, attached))
+        self._traced[node], self.lingering[node] = by_pod, set(filter(None, attached))
         for consulted in tracer.consulted:
             self._consulted_for[consulted].add(node)
+        self._recount(node, Counter(itertools.chain.from_iterable(by_pod.values())))
+        self._reread_limits(node, self.cluster.all(CSINode).get(name))
 
-        counts = Counter(volume.driver for volume in self.lingering[node].union(self.users[node]))
+    def used_by(self, pod: PodInfo, node: int) -> set[CsiVolume]:
+        """The pod is on the node, or is nominated for it."""
+        known = self._traced[node]
+        return known[pod] if pod in known else volumes_of(self.cluster, pod.pod)
+
+    def _recount(self, node: int, users: Counter[CsiVolume]) -> None:
+        for volume in users.keys() ^ self.users[node].keys():
+            self.nodes_using[volume] ^= {node}
+        self.users[node] = users
+        counts = Counter(volume.driver for volume in self.lingering[node].union(users))
         for driver in {*self.attached, *counts}:
             self.attached[driver][node] = counts[driver]
-        self._reread_limits(node, self.cluster.all(CSINode).get(name))
 
     def _reread_limits(self, node: int, csi_node: CSINode | None) -> None:
         for limits in self.limits.values():

@@ -84,7 +84,7 @@ class _Uses(NamedTuple):
         uses = [
             (entry, pairs.setdefault((volume, node), len(pairs)))
             for entry, (pod, node) in enumerate(zip(trial.pods, trial.nodes.tolist(), strict=True))
-            for volume in volumes_of(attachments.cluster, pod.pod)
+            for volume in attachments.used_by(pod, node)
             if volume.driver == driver
         ]
         entries, pair_numbers = np.array(uses, np.intp).reshape(-1, 2).T
