@@ -120,8 +120,8 @@ def get_watch(request: HttpRequest, run_id: int) -> WatchDescription:
     }
 
 
-@router.get("/runs/{int:run_id}/waits", response=waits.Chart)
-def get_waits(request: HttpRequest, run_id: int, period: waits.Period = "hour") -> waits.Chart:
+@router.get("/runs/{int:run_id}/waits", response=waits.WaitChart)
+def get_waits(request: HttpRequest, run_id: int, period: waits.Period = "hour") -> waits.WaitChart:
     """The real time from creation to binding, as a shadow saw it. Percentiles are within 5%, and maxima are exact."""
     return waits.chart(find_run(run_id).pk, period)
 

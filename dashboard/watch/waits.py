@@ -27,7 +27,7 @@ class Point(Figures):
     at: int
 
 
-class Chart(TypedDict):
+class WaitChart(TypedDict):
     resolution: int
     points: list[Point]
     overall: Figures | None
@@ -47,7 +47,7 @@ def add(run_id: int, waits: Sequence[tuple[float, float]]) -> None:
                 rows.filter(start__lte=row.start - _POINTS * resolution).delete()
 
 
-def chart(run_id: int, period: Period) -> Chart:
+def chart(run_id: int, period: Period) -> WaitChart:
     """The period ends with the newest binding."""
     resolution = _RESOLUTIONS[period]
     rows = list(Waits.objects.filter(run=run_id, resolution=resolution).order_by("start"))
