@@ -74,7 +74,7 @@ class Lookahead:
         node, pods = preemptor.status.nominated_node_name, self._cluster.all(Pod)
         evictions = self._evictions.get(node, set())
         unclaimed = self._victims.get(node, set()) - {victim for victim, _ in evictions}
-        fresh = {key for key in unclaimed if key in pods and not traces.is_victim(pods[key])}
+        fresh = {key for key in unclaimed if key in pods and not pods[key].is_victim}
         return sorted(fresh | {victim for victim, uid in evictions if uid == preemptor.metadata.uid})
 
     def _note(self, change: Change, item: AnyObject) -> None:
@@ -91,7 +91,7 @@ class Lookahead:
         self._of_pod[pod.metadata.uid or pod.key].append(change)
         if pod.spec.node_name:
             self._settled.update(claims_of(pod))
-            if traces.is_victim(pod):
+            if pod.is_victim:
                 self._victims[pod.spec.node_name].add(pod.key)
         elif pod.status.nominated_node_name:
             self._nominees[pod.status.nominated_node_name].append(pod.key)

@@ -45,8 +45,8 @@ class DecisionOrder:
         """The pods that were decided before this one, though we have yet to apply that."""
         if pod.key not in self._untried:
             return []
-        earlier = itertools.takewhile(lambda other: other.key != pod.key, (each for each, _ in self._untried.values()))
-        return [other.key for other in earlier if _queue_of(other) == _queue_of(pod)]
+        earlier = itertools.takewhile(lambda key: key != pod.key, self._untried)
+        return [key for key in earlier if _queue_of(self._untried[key][0]) == _queue_of(pod)]
 
 
 def _queue_of(pod: Pod) -> object:

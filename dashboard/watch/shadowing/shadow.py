@@ -73,8 +73,7 @@ class Shadow(Follower):
             return self._consumer(item) if self._claims.is_reservation(item) else None
         before = self._known(item)
         if before and before.spec.node_name:
-            is_new_victim = traces.is_victim(item) and not traces.is_victim(before)
-            return self._coming.preemptor_of(item) if is_new_victim else None
+            return self._coming.preemptor_of(item) if item.is_victim and not before.is_victim else None
         return before if before and traces.is_decided_anew(item, before) else None
 
     def _apply_decision(self, pod: Pod) -> Iterator[Record]:

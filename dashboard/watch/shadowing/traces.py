@@ -16,8 +16,3 @@ def is_decided_anew(pod: Pod, before: Pod) -> bool:
 def new_nomination(pod: Pod, before: Pod) -> str | None:
     node = pod.status.nominated_node_name
     return node if node and node != before.status.nominated_node_name else None
-
-
-def is_victim(pod: Pod) -> bool:
-    condition = pod.status.condition("DisruptionTarget")
-    return condition is not None and (condition.status, condition.reason) == ("True", "PreemptionByScheduler")

@@ -121,6 +121,4 @@ def _fail_for_lack_of_victims(attempt: Attempt, failures: Sequence[Rejection]) -
 
 
 def _is_being_preempted(pod: PodInfo) -> bool:
-    condition = pod.pod.status.condition("DisruptionTarget")
-    marked = condition is not None and (condition.status, condition.reason) == ("True", "PreemptionByScheduler")
-    return pod.identity.terminating and marked
+    return pod.identity.terminating and pod.pod.is_victim
