@@ -29,12 +29,12 @@ function closeMenus(except = null) {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(except);
 }
 
-// Any element with aria-keyshortcuts is clicked by that key.
+// Any element with aria-keyshortcuts is clicked by that key. A page's own comes later than the top bar's, and wins.
 function handleKey(event) {
   if (event.key === "Escape") closeMenus();
   const typing = event.target.closest("input, select, textarea, dialog");
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
-  const target = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+  const target = [...document.querySelectorAll(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`)].at(-1);
   if (!target) return;
   event.preventDefault();
   if (target.matches("input")) target.focus();

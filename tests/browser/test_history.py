@@ -14,6 +14,8 @@ CLUSTER = [
     node("cordoned", unschedulable=True),
     *(owned_by(pod(f"web-{index}", nodeSelector={ZONE: "east"}), "Job", "web") for index in range(60)),
     pod("huge", cpu="99"),
+    owned_by(pod("train-0", cpu="99", schedulingGates=[{"name": "example.com/quota"}]), "Job", "train"),
+    pod("spark", schedulerName="volcano"),
 ]
 
 
@@ -70,6 +72,28 @@ def test_names_lead_to_their_pages(server, visit):
     expect(page.locator("h1")).to_contain_text("default/huge was left Pending")
     expect(page.locator(".lead")).to_contain_text("The pod is larger than any node")
     expect(page.locator("#fixes")).to_contain_text("Request 91 less CPU")
+
+
+def test_a_pod_without_a_cycle_is_found_and_explained(server, visit):
+    page = visit(server, "/runs/1")
+    expect(rows(page, "Pods without a cycle")).to_contain_text(["a scheduler named volcano", "example.com/quota"])
+    enter(page.get_by_label("Find in every run"), "train")
+    expect(page.get_by_text("No cycle matches")).to_be_visible()
+    page.get_by_role("link", name="default/train-0").click()
+    expect(page.locator("h1")).to_have_text("default/train-0 is gated.")
+    expect(page.locator(".lead")).to_contain_text(re.compile("example.com/quota.*larger than any node"))
+    page.get_by_role("link", name="Job/train").click()
+    expect(page.locator("h1")).to_have_text("No pod of Job/train has been tried.")
+
+    page = visit(server, "/runs/1/pods/default/spark")
+    expect(page.locator("h1")).to_have_text("default/spark is waiting for volcano.")
+
+
+@pytest.mark.parametrize("path", ["/runs/1", "/cycles/10000000061", "/controls"])
+def test_a_page_fits_a_phone(server, visit, path):
+    page = visit(server, path)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function("() => document.documentElement.scrollWidth === innerWidth")
 
 
 def test_a_page_says_when_it_rests_on_the_latest_cycles(server, visit):

@@ -26,6 +26,20 @@ def test_a_paused_feed_holds_still_while_the_run_goes_on(demo, visit):
     expect(top_row).not_to_have_text(shown)
 
 
+def test_a_page_that_opens_paused_shows_the_run_and_then_holds_still(demo, visit):
+    page = visit(demo)
+    page.get_by_role("button", name="Pause").click()
+    reload(page)
+    top_row = page.locator("#feed tbody tr").first
+    expect(page.locator("#feed").get_by_text("Paused")).to_be_visible()
+    shown = top_row.text_content()
+
+    expect(visit(demo).locator("#feed tbody tr").first).not_to_have_text(shown)
+    expect(top_row).to_have_text(shown)
+    page.get_by_role("button", name="Resume").click()
+    assert "paused" not in page.url
+
+
 def test_the_chart_of_plugins_is_in_the_address(demo, visit):
     page = visit(demo)
     page.get_by_label("What to chart").select_option("p99 by plugin")

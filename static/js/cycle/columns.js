@@ -1,6 +1,6 @@
 // Columns for tables of cycles. Pick from them.
 
-import { nodeLink, podLink, workloadLink } from "../history/links.js";
+import { clippedPodLink, nodeLink, podUrl, workloadLink } from "../history/links.js";
 import { el } from "../lib/dom.js";
 import { NONE, clock, dateTime, duration, number, when } from "../lib/format.js";
 import { briefResult, cycleUrl, outcomeBadge } from "./words.js";
@@ -28,13 +28,13 @@ export const CYCLE_COLUMNS = {
     kind: "time",
     cell: (cycle) => el("span.muted", { title: dateTime(cycle.at) }, clock(cycle.at)),
   },
-  pod: { title: "Pod", kind: "clip", cell: (cycle) => linkTo(cycle, cycle.pod) },
+  pod: { title: "Pod", kind: "clip", cell: (cycle) => clippedPodLink(cycleUrl(cycle.id), cycle.pod) },
   date: {
     title: "Time",
     kind: "time",
     cell: (cycle) => el("span.muted", { title: dateTime(cycle.at) }, when(cycle.at)),
   },
-  podPage: { title: "Pod", kind: "clip", cell: (cycle) => podLink(cycle.run, cycle.pod) },
+  podPage: { title: "Pod", kind: "clip", cell: ({ run, pod }) => clippedPodLink(podUrl(run, pod), pod) },
   workload: {
     title: "Workload",
     kind: "clip",

@@ -86,12 +86,8 @@ function differences(result, chosen, other) {
     el("th.number", { scope: "col", colspan: 2 }, "Difference"),
   ];
   const rows = other.differences.map((difference) => differenceRows(result, [chosen, other], difference, widest));
-  return el(
-    "table.table.differences",
-    { "aria-label": "Scores compared" },
-    el("thead", el("tr", headings)),
-    el("tbody", rows),
-  );
+  const parts = [el("thead", el("tr", headings)), el("tbody", rows)];
+  return el("div.table-scroll", el("table.table.differences", { "aria-label": "Scores compared" }, parts));
 }
 
 function differenceRows(result, reports, { plugin, chosen, other }, widest) {

@@ -8,7 +8,7 @@ import { runCyclesUrl, runUrl } from "../runs/words.js";
 import { cycleActions } from "./actions.js";
 import { lead } from "./lead.js";
 import { thinnedNotice } from "./thinned.js";
-import { answer, isTodaysView, outcomeBadge, whose } from "./words.js";
+import { answer, failureMessage, isTodaysView, outcomeBadge, whose } from "./words.js";
 
 export function heading(result) {
   const { cycle, settings } = result;
@@ -21,7 +21,7 @@ export function heading(result) {
     el("p.muted", context(result).filter(Boolean).join(" · "), result.run && subjectLinks(cycle)),
     caveats(cycle),
     thinnedNotice(result),
-    cycle.message && !cycle.observed?.message && el("pre", cycle.message),
+    !cycle.observed?.message && failureMessage(cycle.message),
   );
 }
 

@@ -45,7 +45,8 @@ export function candidatesPanel({ preemption, run }) {
   const { node, rule, candidates, candidate_count } = preemption;
   const columns = [{ title: "Node", cell: (candidate) => nodeLink(run?.id, candidate.node) }, ...CANDIDATE_COLUMNS];
   const isCurrent = (candidate) => candidate.node === node;
-  const shown = `The best ${number(candidates.length)} of ${count(candidate_count, "node")} where evictions make room.`;
+  const best = candidates.length < candidate_count ? `; these are the best ${number(candidates.length)}` : "";
+  const shown = `Evictions would make room on ${count(candidate_count, "node")}${best}.`;
   return panel(
     { id: "candidates", title: `Why ${node}`, note: badge(rule, "special"), flush: true },
     table({ label: "Candidate nodes", columns, rows: candidates, isCurrent }),

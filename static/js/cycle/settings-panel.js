@@ -1,8 +1,8 @@
 // What the cycle ran under.
 
-import { badge, bullets, facts, panel } from "../lib/components.js";
+import { badge, facts, panel } from "../lib/components.js";
 import { el } from "../lib/dom.js";
-import { nodesPercent } from "../runs/words.js";
+import { foldedNotes, nodesPercent } from "../runs/words.js";
 
 export function settingsPanel({ cycle, run, settings }) {
   const pairs = [
@@ -11,7 +11,7 @@ export function settingsPanel({ cycle, run, settings }) {
     ["Kubernetes release", run?.release],
     ...(cycle.source === "engine" ? controlFacts(cycle, run, settings) : []),
   ];
-  const notes = run?.notes.length > 0 && el("div.notes", bullets(run.notes));
+  const notes = run && foldedNotes(run);
   return panel({ id: "settings", title: "Settings it ran under" }, facts(pairs), notes);
 }
 

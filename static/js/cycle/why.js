@@ -22,13 +22,19 @@ export function rejectedPanels(result) {
 }
 
 function ranked(result, found) {
-  const left = [rankingPanel(result, found), preferencesPanel(found), flipsPanel(found)];
-  return sideBySide(left, [comparePanel(result, found)]);
+  const [ranking, preferences, flips] = [rankingPanel(result, found), preferencesPanel(found), flipsPanel(found)];
+  const comparison = comparePanel(result, found);
+  // The comparison is the taller, unless preferences stand beside it.
+  return preferences
+    ? sideBySide([ranking, preferences], [comparison, flips])
+    : sideBySide([ranking, flips], [comparison]);
 }
 
 function filtered(result, found) {
-  const left = [preferencesPanel(found), culpritsPanel(found), nearestPanel(found)];
-  const evidence = sideBySide(left, [fixesPanel(found), funnelPanel(found), comparePanel(result, found)]);
+  const evidence = [
+    sideBySide([preferencesPanel(found), culpritsPanel(found)], [fixesPanel(found)]),
+    sideBySide([nearestPanel(found)], [funnelPanel(found), comparePanel(result, found)]),
+  ];
   const isAutoscaling = found.events.some((event) => event.is_autoscaler);
   return isAutoscaling ? [eventsPanel(found), evidence] : [evidence, eventsPanel(found)];
 }

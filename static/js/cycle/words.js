@@ -46,6 +46,11 @@ export function outcomeBadge(cycle) {
   return badge(label, tone);
 }
 
+/** As `kubectl describe pod` shows it. */
+export function failureMessage(text) {
+  return text && el("pre.message", el("span", "Scheduler’s message"), text);
+}
+
 /** A few words for a list: the node, or what stood in the way. */
 export function briefResult(cycle) {
   if (cycle.outcome === "incomplete") return cycle.missing.join(" ");

@@ -2,6 +2,8 @@
 
 import { el } from "../lib/dom.js";
 
+const KEPT_LETTERS = 6;
+
 function subjectUrl(runId, kind, name) {
   return `/runs/${runId}/${kind}/${name.split("/").map(encodeURIComponent).join("/")}`;
 }
@@ -16,6 +18,12 @@ export function podUrl(runId, pod) {
 
 export function podLink(runId, pod, text) {
   return link(runId, "pods", pod, text);
+}
+
+/** For a column that clips. Replicas differ only at the end, so it is the middle of the name that gives way. */
+export function clippedPodLink(href, pod) {
+  const parts = [el("span.clip-middle", pod.slice(0, -KEPT_LETTERS)), pod.slice(-KEPT_LETTERS)];
+  return el("a", { href, "aria-label": pod }, parts);
 }
 
 export function nodeLink(runId, node, text) {

@@ -91,8 +91,9 @@ function basis({ turns, next }) {
       ? `every ${which} of the run`
       : `only ${isLatest ? "the latest " : ""}${count(turns.length, which)}`;
   const link = (text, changes) => [" · ", el("a", { href: address(changes) }, text)];
+  const [first, last] = [when(turns.at(-1).at), when(turns[0].at)];
   return [
-    `These figures rest on ${extent}, from ${when(turns.at(-1).at)} to ${when(turns[0].at)}`,
+    `These figures rest on ${extent}, ${first === last ? `at ${last}` : `from ${first} to ${last}`}`,
     ` · From ${whose(run.source)}`,
     next && link("Earlier cycles", { before: next }),
     !isLatest && link("Latest cycles", { before: null }),

@@ -3,7 +3,7 @@
 import { fixesPanel } from "../cycle/causes-panel.js";
 import { CYCLE_COLUMNS, durationColumn } from "../cycle/columns.js";
 import { explained, explainer } from "../cycle/explained.js";
-import { cycleUrl, isTodaysView, whose } from "../cycle/words.js";
+import { cycleUrl, failureMessage, isTodaysView, whose } from "../cycle/words.js";
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { dateTime, duration, number } from "../lib/format.js";
@@ -31,7 +31,7 @@ showSubject(query, async () => {
   const successor = untriedList();
   successor.show([run], query);
   const attempts = cyclesPanel({ title: "Attempts", columns, query });
-  return [successor.element, cause(last), message && el("pre", message), attempts];
+  return [successor.element, cause(last), failureMessage(message), attempts];
 });
 
 function owner({ workload }) {
@@ -44,8 +44,8 @@ async function showUntried(untried) {
   showAnswer([el("strong", name), state], owner(untried), "Pending, without a cycle");
   if (reason !== "gated") {
     const option = el("code", `--map-scheduler ${scheduler}=${run.profiles[0]}`);
-    const advice = "If no such scheduler runs in the cluster, the pod stays Pending. To score it here, start a run with ";
-    return [el("p.lead", sentence), el("p", advice, option, " or with that scheduler’s configuration.")];
+    const advice = ["To score it here, start a run with that scheduler’s configuration, or with ", option, "."];
+    return [el("p.lead", `${sentence} If the cluster has none either, the pod stays Pending.`), el("p", advice)];
   }
   const found = await get(`/api/runs/${run.id}/untried-pods/explanation`, query).catch(() => null);
   return found ? [el("p.lead", found.sentence), fixesPanel(found)] : el("p.lead", sentence);

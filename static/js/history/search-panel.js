@@ -19,7 +19,7 @@ const ORDERS = [
 
 /** Give the `run` to search, or `runs` to choose from. `restart` searches again from the first page. */
 export function searchPanel({ columns, run, runs, actions }) {
-  const list = new CycleList(columns, "Search for a part of a name, or use fewer filters: those take whole names.");
+  const list = new CycleList(columns, "The search box takes any part of a name; the filters take whole names.");
   const untried = untriedList();
   const exports = el("div");
   function show() {
@@ -45,8 +45,9 @@ export function searchPanel({ columns, run, runs, actions }) {
   return { element: el("div.stack", cycles, untried.element), restart };
 }
 
-// Across runs, pods without a cycle are looked for only by name.
+// Pods without a cycle have no outcome or node. Across runs, they are looked for only by name.
 function runsWithUntried(query, runs) {
+  if (query.outcome || query.node || query.from_number) return [];
   if (query.run) return runs.filter(({ id }) => id === Number(query.run));
   return query.q || query.pod || query.namespace || query.workload ? runs : [];
 }

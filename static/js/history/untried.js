@@ -5,7 +5,7 @@ import { badge, errorState, panel } from "../lib/components.js";
 import { el, fill } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { table } from "../lib/table.js";
-import { podLink } from "./links.js";
+import { clippedPodLink, podUrl } from "./links.js";
 
 const MOST_RUNS = 5; // a worker rebuilds the cluster of each
 const MOST_ROWS = 10;
@@ -39,7 +39,7 @@ export function untriedPanel(run, found, namesRun = false) {
   if (!found.count) return null;
   const rows = found.items.slice(0, MOST_ROWS);
   const columns = [
-    { title: "Pod", kind: "clip", cell: ({ pod }) => podLink(run.id, pod) },
+    { title: "Pod", kind: "clip", cell: ({ pod }) => clippedPodLink(podUrl(run.id, pod), pod) },
     { title: "State", cell: ({ reason }) => (reason === "gated" ? badge("Gated", "warn") : badge("Other scheduler")) },
     { title: "Why", kind: "wrap", cell: ({ sentence }) => sentence },
   ];

@@ -2,6 +2,7 @@
 
 import { timingsPanel } from "../cycle/timings-panel.js";
 import { cycleUrl } from "../cycle/words.js";
+import { clippedPodLink } from "../history/links.js";
 import { get } from "../lib/api.js";
 import { button, emptyState, errorState, loadingState, panel } from "../lib/components.js";
 import { el, fill, refill } from "../lib/dom.js";
@@ -86,7 +87,7 @@ export class SlowCycles {
     const columns = [
       { title: "Cycle", kind: "number", cell: (cycle) => number(cycle.number) },
       { title: "Time", kind: "time", cell: (cycle) => clock(cycle.at) },
-      { title: "Pod", kind: "clip", cell: (cycle) => el("a", { href: cycleUrl(cycle.id) }, cycle.pod) },
+      { title: "Pod", kind: "clip", cell: (cycle) => clippedPodLink(cycleUrl(cycle.id), cycle.pod) },
       { title: "Took", kind: "number", cell: (cycle) => duration(cycle.timings.total) },
       { title: "Waterfall", unseen: true, kind: "number", cell: picker },
     ];

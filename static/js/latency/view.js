@@ -47,7 +47,7 @@ export function showLatency(subject, underSpikes = null) {
   }
 
   const elements = charts.map(({ element }) => element);
-  fill(byId("view"), failure, spikes.element, underSpikes, period.element, elements);
+  fill(byId("view"), failure, period.element, spikes.element, underSpikes, elements);
   reload();
   return reload;
 }

@@ -5,7 +5,8 @@ import { errorState, loadingState } from "./components.js";
 import { el } from "./dom.js";
 import { duration, toDate } from "./format.js";
 
-const CONFIG = { displayModeBar: false, responsive: true, showTips: false };
+const LOCALES = { ours: { format: { dayMonth: "%-d %b", dayMonthYear: "%-d %b %Y" } } }; // as format.js writes dates
+const CONFIG = { displayModeBar: false, responsive: true, showTips: false, locale: "ours", locales: LOCALES };
 
 let library;
 

@@ -45,6 +45,7 @@ export function refill(element, ...children) {
 function patchChildren(element, model) {
   const [present, wanted] = [[...element.childNodes], [...model.childNodes]];
   wanted.forEach((node, index) => {
+    if (present[index]?.open) node.open = true; // the reader's choice
     if (!present[index]) element.append(node);
     else if (present[index].cloneNode().isEqualNode(node.cloneNode())) patchChildren(present[index], node);
     else present[index].replaceWith(node);

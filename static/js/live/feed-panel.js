@@ -9,13 +9,13 @@ import { WAIT_COLUMN } from "../watch/words.js";
 
 const MOST_ROWS = 100;
 
-export function feedPanel(run, pauseButton) {
+export function feedPanel(run, pauseControls) {
   const { time, pod, outcome, result } = CYCLE_COLUMNS;
   const columns = [time, pod, outcome, result, run.mode === "shadow" ? WAIT_COLUMN : durationColumn(run.source)];
   const scroller = table({ label: "Newest cycles", columns, rows: [] });
   const rows = scroller.querySelector("tbody");
   const note = el("span");
-  const actions = [el("a.button.quiet", { href: runCyclesUrl(run) }, "All cycles"), pauseButton];
+  const actions = [el("a.button.quiet", { href: runCyclesUrl(run) }, "All cycles"), pauseControls];
   const element = panel({ id: "feed", title: "Cycles", note, actions, flush: true }, loadingState());
   const body = element.querySelector(".panel-body");
   let unshown = [];

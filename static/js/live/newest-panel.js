@@ -22,7 +22,8 @@ export function newestPanel() {
     if (performance.now() - drawnAt < READING_TIME) return false;
     drawnAt = performance.now();
     const { cycle, scored } = newest;
-    const extent = `top ${number(scored.nodes.length)} of ${count(cycle.feasible, "feasible node")}`;
+    const top = scored.nodes.length < cycle.feasible ? `top ${number(scored.nodes.length)} of ` : "";
+    const extent = top + count(cycle.feasible, "feasible node");
     note.textContent = `${newest.plugins.length ? `${extent}, ` : ""}from ${whose(cycle.source)}`;
     Object.assign(link, { href: cycleUrl(cycle.id), hidden: false, textContent: `Open cycle ${number(cycle.number)}` });
     refill(element.querySelector(".panel-body"), el("p.answer", answer(newest)), evidence(newest));

@@ -2,7 +2,7 @@
 // Those methods only keep a bounded amount of data. `draw` shows it, and is not called while the page is paused.
 
 import { withQuery } from "../lib/api.js";
-import { button } from "../lib/components.js";
+import { badge, button } from "../lib/components.js";
 import { byId, el, fill } from "../lib/dom.js";
 import { pageData } from "../lib/page.js";
 import { follow } from "../lib/stream.js";
@@ -26,7 +26,8 @@ let run = pageData("run-data");
 let cursor = null;
 let paused = getParam("paused") === "1";
 const pauseButton = button("Pause", togglePause, { "aria-keyshortcuts": "p", title: "Key: p" });
-const feed = feedPanel(run, pauseButton);
+const pausedBadge = badge("Paused", "warn", "The run goes on, but this page holds still.");
+const feed = feedPanel(run, [pausedBadge, pauseButton]);
 // A shadow has no queue, and its page is about the real scheduler's times, not the engine's.
 const upper =
   run.mode === "shadow" ? [feed, waitsPanel(run)] : [outcomeFigures(), queueFigures(), feed, latencyPanel(run)];
@@ -44,6 +45,7 @@ function togglePause() {
 function showPause() {
   pauseButton.textContent = paused ? "Resume" : "Pause";
   pauseButton.classList.toggle("primary", paused);
+  pausedBadge.hidden = !paused;
 }
 
 function receive(message) {

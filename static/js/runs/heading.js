@@ -7,7 +7,7 @@ import { runPinButton } from "../storage/pins.js";
 import { hasRole } from "../lib/page.js";
 import { runButton, runProgress } from "./actions.js";
 import { exportLink } from "./moving.js";
-import { overrideBadge, runAnswer, statusBadge } from "./words.js";
+import { foldedNotes, overrideBadge, runAnswer, runUrl, statusBadge } from "./words.js";
 
 export function showRunHeading(run) {
   refill(byId("run-answer"), runAnswer(run));
@@ -32,8 +32,12 @@ export function showRunHeading(run) {
     Boolean(run.error) && notice("bad", run.error),
     run.first_cycle > 1 && el("p.muted.small", prunedNote(run)),
     run.has_logged_configuration && configurationOffer(run),
-    run.notes.length > 0 && el("div.notes", bullets(run.notes)),
+    location.pathname === runUrl(run) ? openNotes(run) : foldedNotes(run),
   );
+}
+
+function openNotes({ notes }) {
+  return notes.length > 0 && el("div.notes", bullets(notes));
 }
 
 function prunedNote(run) {

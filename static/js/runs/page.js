@@ -74,7 +74,7 @@ function forget(run) {
 function exportPanel() {
   const actions = copyButton("Copy the command", () => EXPORT_COMMAND);
   const note = "read access is enough";
-  return panel({ title: "Export a cluster", note, actions }, el("pre", EXPORT_COMMAND));
+  return panel({ title: "Export a cluster", note, actions }, el("pre.command", EXPORT_COMMAND));
 }
 
 demoPanel.hidden = true;

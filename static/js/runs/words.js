@@ -1,6 +1,7 @@
 // A run in words. Everything here takes the API's description of a run.
 
-import { badge } from "../lib/components.js";
+import { badge, bullets } from "../lib/components.js";
+import { el } from "../lib/dom.js";
 import { count, list, number, sentenceCase } from "../lib/format.js";
 
 const STATUS_TONES = { running: "good", failed: "bad", cancelled: "warn" };
@@ -35,6 +36,12 @@ export function overrideBadge({ overrides }) {
   return values.length > 0 && badge(`Override: nodes to score ${values.join(", ")}`, "warn", title);
 }
 
+/** For a page that is about something else. */
+export function foldedNotes({ notes }) {
+  const summary = el("summary", `${count(notes.length, "note")} on this run`);
+  return notes.length > 0 && el("details.notes", summary, bullets(notes));
+}
+
 /** Where the run stands, in a sentence. */
 export function runAnswer(run) {
   if (run.status === "queued" && !run.cycles) return "Waiting for a worker to start this run.";
@@ -55,7 +62,7 @@ export function runAnswer(run) {
 }
 
 function arrivals({ queue }) {
-  const waiting = (queue.unschedulable ?? 0) + (queue.backoff ?? 0);
+  const waiting = (queue.unschedulable ?? 0) + (queue.backoff ?? 0) + (queue.gated ?? 0);
   const pending = waiting ? `${count(waiting, "pod is", "pods are")} Pending` : "none is Pending";
   return `Pods are scheduled as they arrive; ${pending}.`;
 }

@@ -30,8 +30,8 @@ export function compareForm(run, outline, earlier) {
   );
   const tuneButton = el("button.button.primary.push", { value: "tune", formnovalidate: true }, "Tune");
   const tuning = panel({ title: "Tune" }, el("p.muted", TUNING), el("div.row", tuneButton));
-  const side = el("div.stack", tuning, panel({ title: "Options for both" }, options.elements));
-  return askingForm("New what-if", ask, el("div.main-and-side", comparing, side), suggestions(outline));
+  const below = el("div.columns", tuning, panel({ id: "options", title: "Options for both" }, options.elements));
+  return askingForm("New what-if", ask, comparing, below, suggestions(outline));
 }
 
 function variantList(outline, earlier) {

@@ -37,9 +37,9 @@ function moves(variant, baseline) {
   const query = getParam("q").toLowerCase();
   const matches = (move) => [...Object.values(move), CAUSES.get(move.cause)].join(" ").toLowerCase().includes(query);
   const columns = [
-    { title: "Pod", cell: (move) => move.pod },
-    { title: baseline.name, cell: (move) => nodeOrPending(move.before) },
-    { title: variant.name, cell: (move) => nodeOrPending(move.after) },
+    { title: "Pod", kind: "wrap", cell: (move) => move.pod },
+    { title: baseline.name, kind: "wrap", cell: (move) => nodeOrPending(move.before) },
+    { title: variant.name, kind: "wrap", cell: (move) => nodeOrPending(move.after) },
     { title: "Moved by", cell: (move) => causeLabel(move.cause) },
   ];
   const listed = table({ label: "Moves", columns, rows: variant.moves.filter(matches) });

@@ -3,6 +3,7 @@
 import { nodesPanel } from "../cycle/nodes-panel.js";
 import { candidatesPanel, victimsPanel } from "../cycle/preemption-panel.js";
 import { rejectionsPanel } from "../cycle/rejections-panel.js";
+import { failureMessage } from "../cycle/words.js";
 import { bullets, notice } from "../lib/components.js";
 import { el } from "../lib/dom.js";
 import { count, list, number } from "../lib/format.js";
@@ -17,7 +18,7 @@ export function placementView(whatIf) {
     lead: [
       el("p", `In the original cycle, ${original.pod} ${whatHappened(original)}.`),
       cycle.missing.length > 0 && notice("warn", bullets(cycle.missing)),
-      cycle.message && el("pre", cycle.message),
+      failureMessage(cycle.message),
     ],
     notes: cycle.notes,
     panels: [[victimsPanel, candidatesPanel, ...evidence].map((panel) => panel(result)), askedPodPanel(whatIf)],
