@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 LONGEST_LINE = 2**22  # characters; a longer line loses its middle
-_CHUNK = 2**18
+_CHUNK = 2**16  # larger batches of cycles keep the garbage collector busy
 
 Line = tuple[str, str, str]
 """The container that wrote it and the RFC 3339 time that its wrapper gives (either may be empty), then its text."""
