@@ -129,6 +129,6 @@ AnyPlugin = Plugin[Any, Any]
 
 
 def share_of_highest(raw: Ints) -> Ints:
-    """100 × raw // the highest; all 0 if that is 0."""
+    """100 × raw // the highest; unchanged if none is above 0."""
     highest = int(raw[raw.argmax()])  # a third of the time that `max` takes
-    return raw * HUNDRED // highest if highest else raw
+    return raw * HUNDRED // highest if highest > 0 else raw
