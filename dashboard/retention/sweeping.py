@@ -18,9 +18,7 @@ from dashboard.runs.models import Run
 
 DEMO_AGE = timedelta(hours=1)
 _SECONDS_BETWEEN_SWEEPS = 5
-_SECONDS_BETWEEN_BATCHES = (
-    0.03  # SQLite has no queue for its lock, so other writers need a gap in which to find it free
-)
+_SECONDS_BETWEEN_BATCHES = 0.03  # SQLite has no queue for its lock, so other writers need a gap to find it free
 
 logger = logging.getLogger(__name__)
 
