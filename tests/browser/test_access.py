@@ -76,7 +76,7 @@ def test_a_shared_view_opens_for_a_stranger_until_it_is_revoked(server, visit, s
 def test_someone_is_invited_and_later_removed_from_an_open_page(server, visit, stranger):
     page = visit(server, "/access/people")
     page.get_by_role("button", name="Add a person").click()
-    enter(page.get_by_role("textbox"), "oncall")
+    enter(page.get_by_role("dialog").get_by_role("textbox"), "oncall")
     stranger.goto(shown_once(page))
     for field in stranger.locator("[type=password]").all():
         field.fill("a long and odd phrase")
