@@ -103,10 +103,10 @@ def utc_time(at: float) -> str:
 
 def _introduction(record: Record, why: Sequence[str]) -> str:
     cycle = record.cycle
-    where = f"{cycle.node}: " if cycle.node and not cycle.observed else ""
+    result = cycle.node if cycle.node and not cycle.observed else headline.detail(record)
     whose = "the real scheduler's log" if cycle.source == "log" else "schedscope's engine"
     paragraphs = [
-        f"**{markdown_text(cycle.pod)}** ({cycle.outcome}): {markdown_text(where + headline.detail(record))}",
+        f"**{markdown_text(cycle.pod)}** ({cycle.outcome}): {markdown_text(result)}",
         *why,
         f"{cycle.feasible:,} of {cycle.evaluated:,} nodes passed the filters at {utc_time(cycle.at)}. "
         f"Scores are weighted, and from {whose}.",

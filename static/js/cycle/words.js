@@ -62,7 +62,8 @@ export function briefResult(cycle) {
   }
   if (cycle.outcome === "preempting") return `${cycle.nominated}, evicting ${victims(cycle)}`;
   // The last filter stopped the nodes that got furthest, so it must survive a narrow column.
-  return cycle.node ?? (cycle.rejected_by.toReversed().join(", ") || cycle.message);
+  const obstacles = cycle.rejected_by.toReversed().join(", ");
+  return cycle.node ?? (obstacles || cycle.message?.replace(/^0\/\d+ nodes are available: /, ""));
 }
 
 /** The answer in a sentence, as text and elements. Takes a whole result, or the stream’s top of one. */

@@ -5,6 +5,7 @@ import { CYCLE_COLUMNS, durationColumn } from "../cycle/columns.js";
 import { explained, explainer } from "../cycle/explained.js";
 import { cycleUrl, failureMessage, isTodaysView, whose } from "../cycle/words.js";
 import { get } from "../lib/api.js";
+import { bullets, notice } from "../lib/components.js";
 import { el } from "../lib/dom.js";
 import { dateTime, duration, number } from "../lib/format.js";
 import { nodeLink, nodeOf, workloadLink } from "./links.js";
@@ -48,7 +49,9 @@ async function showUntried(untried) {
     return [el("p.lead", `${sentence} If the cluster has none either, the pod stays Pending.`), el("p", advice)];
   }
   const found = await get(`/api/runs/${run.id}/untried-pods/explanation`, query).catch(() => null);
-  return found ? [el("p.lead", found.sentence), fixesPanel(found)] : el("p.lead", sentence);
+  if (!found) return el("p.lead", sentence);
+  const caveats = found.caveats.length > 0 && notice("info", bullets(found.caveats));
+  return [el("p.lead", found.sentence), caveats, fixesPanel(found)];
 }
 
 // For a pod that is still waiting, what its last attempt's page would lead with.

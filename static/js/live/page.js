@@ -28,9 +28,9 @@ let paused = getParam("paused") === "1";
 const pauseButton = button("Pause", togglePause, { "aria-keyshortcuts": "p", title: "Key: p" });
 const pausedBadge = badge("Paused", "warn", "The run goes on, but this page holds still.");
 const feed = feedPanel(run, [pausedBadge, pauseButton]);
-// A shadow has no queue, and its page is about the real scheduler's times, not the engine's.
-const upper =
-  run.mode === "shadow" ? [feed, waitsPanel(run)] : [outcomeFigures(), queueFigures(), feed, latencyPanel(run)];
+// A log or a shadow has no queue, and a shadow's page is about the real scheduler's times, not the engine's.
+const figures = run.source === "log" ? [outcomeFigures()] : [outcomeFigures(), queueFigures()];
+const upper = run.mode === "shadow" ? [feed, waitsPanel(run)] : [...figures, feed, latencyPanel(run)];
 const [status, gaps] = isWatch(run) ? statusPanels(run) : [];
 const lower = run.source === "log" ? [newestPanel()] : [liveUntriedPanel(), newestPanel(), debugPanel()];
 const stale = new Set();
