@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
 import msgspec
+from django.db import DatabaseError
 from django.db.models.functions import Now
 
 from dashboard.history import ids, reading
@@ -16,6 +17,7 @@ from dashboard.runs import saving
 from dashboard.runs.leases import one_term_from_now
 from dashboard.runs.models import Run
 from dashboard.runs.writer import BATCH_SECONDS, RunWriter
+from scoring.errors import InputError
 from scoring.logs import Batch, Findings, fingerprint
 from scoring.logs.tally import Tally
 from scoring.record.cycle import Record
@@ -46,6 +48,12 @@ class Importer:
 
     def saved(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         """Yield each batch while storing it. What came before an error or Ctrl-C is kept."""
+        try:
+            yield from self._saved(batches)
+        except DatabaseError as error:  # before there is a run to fail, or after it has ended
+            raise InputError(f"The log can't be saved: {error}") from error
+
+    def _saved(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         with self._stack:
             try:
                 for batch in batches:

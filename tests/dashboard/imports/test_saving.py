@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
 from dashboard.history import ids, reading
 from dashboard.history.models import CycleRow
@@ -132,6 +132,15 @@ def test_a_deleted_run_can_be_imported_again_at_once():
     save(sample())
     Run.objects.update(status=Run.Status.DELETING)
     assert save(sample()).added == 10
+
+
+def test_a_database_that_refuses_the_new_run_is_named(monkeypatch):
+    def refuse(**_):
+        raise OperationalError("database is locked")
+
+    monkeypatch.setattr(Run.objects, "create", refuse)
+    with pytest.raises(InputError, match="can't be saved: database is locked"):
+        save(sample())
 
 
 def test_cycles_before_a_damaged_file_are_kept():
