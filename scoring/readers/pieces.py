@@ -15,6 +15,7 @@ YAML_ANCHOR = re.compile(rb"&(?<![^\s\[{,:?]&)[\w-]+[\s?:,\]}%@`]")
 _JSON_START = re.compile(rb'\s*+(\{\s*["}]|\[\s*["{\]])')
 _JSON_LIST_HEAD = re.compile(rb'\s*+\{(?=\n([ \t]+))[^\[]{0,4096}?\n\1"items": *\[(?=(\n\1[ \t]+)\{)')
 _YAML_LIST_HEAD = re.compile(rb"(?:.{0,256}\n){0,16}?items:(?=(\n *- ))")
+_YAML_TOP_KEY = re.compile(rb"\n[a-z]")
 
 
 class MalformedError(InputError):
@@ -95,4 +96,6 @@ def _yaml_items(text: bytearray) -> _Cut | None:
     if not head or YAML_ANCHOR.search(text):  # a later item may refer to the anchor
         return None
     end = text.rfind(head[1], head.end() + 1)
-    return _Cut(head.end(), end, end, b"\n") if end > 0 else None
+    if end < 0 or _YAML_TOP_KEY.search(text, text.rfind(b"\nitems:", 0, end) + 1, end):
+        return None  # no second item yet, or a list within an object that was appended to this one
+    return _Cut(head.end(), end, end, b"\n")

@@ -18,7 +18,9 @@ _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 # Quoted text, comments, and brackets that open in the middle of a word, as in a terminal's colour codes.
 _NOT_STRUCTURE = re.compile(rb""""(?<![^\s\[{,:]")(?:[^"\\\n]++|\\.)*+"|'[^'\n]*'|#(?<=\s#).*|\[(?<=[^\s\[{,:?]\[)""")
 _MERGE_KEY = re.compile(rb"(?:!!merge +)?<<(?= *:)")
-_TOP_LEVEL = re.compile(rb"\n(---|apiVersion:|kind:|metadata:|items:|  uid:)")
+# kubectl sorts keys, so a StorageClass opens with `allowVolumeExpansion` and `allowedTopologies`.
+_BEFORE_API_VERSION = rb"(?:allow\w+:.*\n(?:[ -] .*\n)*+){1,2}(?=apiVersion:)"
+_TOP_LEVEL = re.compile(rb"\n(?:%b|)(---|apiVersion:|kind:|metadata:|items:|  uid:)" % _BEFORE_API_VERSION)
 _TEXT_TO_KUBERNETES = re.compile(rb"(?<=[-:] )(=|<<|\d{4}-\d\d?-\d\d?(?:[T ][\d:.Z+-]+)?|0[xb]_+)$", re.M)
 
 

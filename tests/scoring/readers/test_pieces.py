@@ -24,11 +24,15 @@ LISTS = st.lists(st.fixed_dictionaries({"spec": VALUES}), max_size=8).map(
 )
 
 
-def items_in(text, size):
+def documents_in(text, size):
     data = text.encode()
     with mock.patch.object(pieces, "PIECE_BYTES", size):
         cut = list(pieces.cut_into_pieces(data[start : start + size] for start in range(0, len(data), size)))
-    return [item for piece in cut for raw in parse_documents(piece) for item in json.loads(bytes(raw))["items"]]
+    return [json.loads(bytes(raw)) for piece in cut for raw in parse_documents(piece)]
+
+
+def items_in(text, size):
+    return [item for document in documents_in(text, size) for item in document["items"]]
 
 
 @given(st.lists(LISTS, min_size=1, max_size=3), st.integers(1, 200), st.sampled_from([None, 2, 4, "\t"]))
@@ -59,6 +63,16 @@ def test_real_files_read_the_same_in_small_pieces(name, request):
     whole = read_inputs([str(SAMPLES / name)])
     request.getfixturevalue("small_pieces")
     assert read_inputs([str(SAMPLES / name)]) == whole
+
+
+@pytest.mark.parametrize("size", [*range(40, 400, 40), 2**20])
+def test_objects_appended_to_a_list_keep_their_own_keys(size):
+    listed = {"apiVersion": "v1", "items": [{"spec": number} for number in range(9)], "kind": "List"}
+    plain = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"uid": "1"}}
+    zonal = plain | {"allowVolumeExpansion": True, "allowedTopologies": [{"a": [1]}, {"b": 2}], "mountOptions": ["ro"]}
+    *parts, first, second, third = documents_in("".join(map(yaml.safe_dump, [listed, zonal, plain, zonal])), size)
+    assert [item for part in parts for item in part["items"]] == listed["items"]
+    assert [first, second, third] == [zonal, plain, zonal]
 
 
 @pytest.mark.usefixtures("small_pieces")
