@@ -15,7 +15,8 @@ START_BYTES = 8192
 _MOST_SEARCHED = 2**22
 _KLOG = r"[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ \S+\.go:\d+\] "
 _HAS_OBJECTS = re.compile(r'^(apiVersion:|kind:|\{$|\{"(apiVersion|kind)")', re.M)
-_TEMPLATE_ACTION = re.compile(r"\{\{-? *(\.Values|\.Release|\.Chart|include |if |range |with |define |toYaml )")
+# Only Helm's own words, since a rendered chart may hold Go templates too, as in its alerts.
+_TEMPLATE_ACTION = re.compile(r"\{\{[^{}\n]*(\.(Values|Release|Chart)|\b(include|toYaml))\b")
 _MESSAGE = (
     rf"{_KLOG}|(Warning|WARNING|[Ee]rror|Pulled|\w+\.go:\d+): |Error from server|No resources found|Unable to connect"
 )

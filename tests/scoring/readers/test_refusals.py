@@ -39,6 +39,7 @@ REFUSED = {
         "line 4 is a warning or error",
     ),
     "Helm's notes": (NODE + "NOTES:\nThank you for installing shop.\n", "line 4 is part of Helm's report"),
+    "a typo beside an alert's template": (NODE + "text: '{{ range .Alerts }}'\n  x: 1\n", "not valid YAML"),
     "colours": (NODE.replace("kind", "\x1b[33mkind\x1b[0m"), "colour codes"),
     "JSON after YAML": (NODE + '{\n    "apiVersion": "v1"\n}\n', "line 4 changes between YAML and JSON"),
     "appended by PowerShell": (YAML + NODE.encode("utf-16-le"), "part of it is UTF-16"),
