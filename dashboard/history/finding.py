@@ -1,7 +1,7 @@
 """Runs a search. One request looks at only so many cycles, so a page may be short and still have a next."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -97,14 +97,19 @@ class _Finder:
             begun = ahead.exclude(order.past(order.span_start, self._cursor)).count()
         in_order = ahead.order_by(*order.sorting(order.span_start)).values_list("pk", *order.span_start)
         candidates = list(in_order[: begun + MOST_SPANS + 1])
-        fewest = min(self._wanted // spans.LENGTH + 2, MOST_SPANS)
-        for count in sorted({fewest, max(fewest, MOST_SPANS // 8), MOST_SPANS}):
-            read, unread = candidates[: begun + count], candidates[begun + count :]
-            reached = unread[0][1:] if unread else None
-            rows = self._read(_in_spans([span[0] for span in read]), up_to=reached)
-            if len(rows) == self._wanted or not unread:
+        found: list[tuple[Any, ...]] = []
+        width, read = len(order.columns), 0
+        for count in _growing(self._wanted // spans.LENGTH + 2, MOST_SPANS):
+            found += self._read(_in_spans([span[0] for span in candidates[read : begun + count]]))
+            found.sort(key=lambda row: row[-width:], reverse=order.is_descending)
+            read = begun + count
+            if read >= len(candidates):
+                return _Found(found)
+            reached = candidates[read][1:]
+            certain = [row for row in found if not order.is_past(row[-width:], reached)]
+            if len(certain) >= self._wanted:
                 break
-        return _Found(rows, reached)
+        return _Found(certain, reached)
 
     def by_duration(self) -> _Found:
         """Matches in few spans are read and sorted. Those in many are met soon enough, from the slowest down."""
@@ -124,10 +129,9 @@ class _Finder:
                 return _Found(rows)
         return _Found(rows, slowest.values_list(*indexed)[MOST_BY_DURATION - 1 :].first())
 
-    def _read(self, among: _Query, up_to: Position | None = None) -> list[tuple[Any, ...]]:
+    def _read(self, among: _Query) -> list[tuple[Any, ...]]:
         """The first matches among the cycles that a query gives. The ORM can't select from one by itself."""
-        rows = self._rows.exclude(self._order.past(self._order.columns, up_to)) if up_to else self._rows
-        sql, parameters = rows.values_list(*self._columns)[: self._wanted].query.sql_with_params()
+        sql, parameters = self._rows.values_list(*self._columns)[: self._wanted].query.sql_with_params()
         sql = sql.replace(f'FROM "{_TABLE}"', f'FROM ({among[0]}) AS "{_TABLE}"', 1)
         with connection.cursor() as cursor:
             cursor.execute(sql, [*among[1], *parameters])
@@ -136,3 +140,10 @@ class _Finder:
 
 def _in_spans(starts: Sequence[int]) -> _Query:
     return _IN_SPANS[connection.vendor], [list(starts) if connection.vendor == "postgresql" else json.dumps(starts)]
+
+
+def _growing(count: int, most: int) -> Iterator[int]:
+    while count < most:
+        yield count
+        count *= 3
+    yield most

@@ -8,7 +8,7 @@ from django.db.models import Q
 from dashboard.history.search import Search
 from scoring.errors import InputError
 
-Position = Sequence[float]  # a value for each of an order's columns
+Position = tuple[float, ...]  # a value for each of an order's columns
 
 # A cycle's columns, then a span's lower and upper bounds on them.
 _BY_NUMBER = ("serial",), ("below",), ("above",)
@@ -26,14 +26,18 @@ class Order(NamedTuple):
     def sorting(self, columns: Sequence[str]) -> list[str]:
         return [f"-{column}" if self.is_descending else column for column in columns]
 
+    def is_past(self, position: Position, other: Position) -> bool:
+        return position < other if self.is_descending else position > other
+
     def past(self, columns: Sequence[str], position: Position) -> Q:
+        """`is_past`, as a condition on these columns."""
         further = Q((f"{columns[0]}__{'lt' if self.is_descending else 'gt'}", position[0]))
         if len(columns) == 1:
             return further
         return further | Q((columns[0], position[0])) & self.past(columns[1:], position[1:])
 
     def position_of(self, cursor: str) -> Position:
-        position = [int(part) if part.isdigit() else float(part) for part in cursor.split("_")]
+        position = tuple(int(part) if part.isdigit() else float(part) for part in cursor.split("_"))
         if len(position) != len(self.columns) or max(map(abs, position)) >= 2**63:
             raise InputError("That cursor is from another search. Start again without one.")
         return position

@@ -53,7 +53,7 @@ def slowest(run: Run, query: SlowCycleQuery) -> SlowCycles:
         if query.culprit not in ("", culprit):
             continue
         if len(items) == query.limit:
-            return {"items": items, "next": cursor_at([items[-1]["timings"]["total"], items[-1]["id"]])}
+            return {"items": items, "next": cursor_at((items[-1]["timings"]["total"], items[-1]["id"]))}
         items.append(
             SlowCycle(
                 id=key,
