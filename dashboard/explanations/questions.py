@@ -25,7 +25,7 @@ def in_markdown(cycle_id: int) -> list[str]:
     found = explanation(cycle_id, None)
     if found.outcome in ("incomplete", "error"):  # the cycle's own words say all that is known
         return []
-    sentences = (found.sentence, found.later and found.later.text, found.differs, found.no_fix)
+    sentences = (found.sentence, found.reasoning, found.later and found.later.text, found.differs, found.no_fix)
     fixes = "\n".join(f"- {markdown_text(fix.text)}" for fix in found.fixes)
     return [*(markdown_text(each) for each in sentences if each), *(["Fixes, smallest first:", fixes] if fixes else [])]
 

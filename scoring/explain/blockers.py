@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from scoring.arrays import Mask
-from scoring.explain import words
-from scoring.explain.explainer import SET_ASIDE
 from scoring.explain.results import Culprit, Reason, Stage
 from scoring.explain.scene import Scene
 from scoring.record.nodes import NodeResults
@@ -57,20 +55,17 @@ def culprits(scene: Scene) -> Iterator[Culprit]:
         if explained[nodes].all() and not nodes[nearest].any():
             continue  # it only adds to the troubles of nodes that are further off
         explained = explained | nodes
-        yield from (Culprit(name, text, list(details)) for text, details in scene.explainer(name).findings)
+        yield from (Culprit(name, each.text, list(each.details)) for each in scene.explainer(name).findings)
 
 
-def other_causes(scene: Scene, plugins_told: Sequence[str], told: str) -> str:
-    """What keeps the pod off the nodes that those plugins would allow. Empty if it is just that some are set aside."""
-    left, causes = ~np.logical_or.reduce([scene.rejected_by[name] for name in plugins_told]), []
-    is_close = bool((scene.distances[left] < SET_ASIDE).any())
+def other_causes(scene: Scene, plugins_told: Sequence[str]) -> dict[str, Mask]:
+    """By plugin, nearest first: the nodes that those plugins would allow, each put down to one cause."""
+    left, causes = ~np.logical_or.reduce([scene.rejected_by[name] for name in plugins_told]), {}
     for name in sorted(scene.rejected_by, key=lambda name: scene.distances[scene.rejected_by[name]].min()):
-        nodes, explainer = left & scene.rejected_by[name], scene.explainer(name)
-        if nodes.any() and scene.obstacles(int(scene.nearest_first(nodes)[0])) not in told:
-            where = explainer.named(nodes) if nodes.sum() < words.FEW else words.count(nodes.sum(), "node")
-            causes.append(f"{explainer.noun or name} ({where})")
-        left = left & ~nodes
-    return f"Also in the way: {words.listed(causes)}." if len(causes) > 1 or (causes and is_close) else ""
+        if (nodes := left & scene.rejected_by[name]).any():
+            causes[name] = nodes
+            left = left & ~nodes
+    return causes
 
 
 def kinds_of_miss(scene: Scene) -> list[list[int]]:

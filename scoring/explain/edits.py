@@ -52,18 +52,31 @@ def clearing(attempt: Attempt, pods: Sequence[PodInfo]) -> Iterator[Remedy]:
     """Get these pods out of the way, if they are few and wouldn't just come back."""
     if not 0 < len(pods) <= MOST_PODS_MOVED or rivals.peers(attempt.pod, pods):
         return
-    named, nodes = words.pods(pods), words.listed(dict.fromkeys(pod.node for pod in pods))
+    named = words.pods(pods)
     if all(pod.identity.terminating for pod in pods):
-        hosts = (attempt.nodes.nodes[attempt.nodes.index[pod.node]] for pod in pods)
-        if lost := [host.key for host in hosts if any(taint.key == UNREACHABLE for taint in host.spec.taints)]:
-            text = f"force-delete {named}, which can't finish terminating while {lost[0]} is unreachable"
-            yield Remedy(text, TWEAK, without=pods, gist="remove")
-        else:
-            yield Remedy(f"wait for {named} to finish terminating", WAIT, without=pods, gist="wait")
+        yield _outlasting(attempt, pods)
     elif len(rivals.outgoing(attempt.pod, pods)) == len(pods):
-        text = f"let the rollout stop {named} first (maxUnavailable: {len(pods)})"
-        yield Remedy(text, TWEAK, without=pods, gist="remove")
+        text = f"let the rollout stop {named} first, by raising its maxUnavailable"
+        risk = "Fewer replicas serve until the new pod is ready, and none if there is only one."
+        yield Remedy(text, TWEAK, without=pods, risk=risk, gist="remove")
     else:
-        owners = words.listed(dict.fromkeys(pod.pod.workload for pod in pods if is_tied_to_its_node(pod)))
-        text = f"remove {named} from {nodes}" + f" and stop {owners} from replacing it" * bool(owners)
-        yield Remedy(text, DISRUPT + len(pods) / 10, without=pods, gist="remove")
+        text = f"remove {named} from {words.listed(dict.fromkeys(pod.node for pod in pods))}"
+        if owners := dict.fromkeys(pod.pod.workload for pod in pods if is_tied_to_its_node(pod)):
+            text += f" and stop {words.listed(owners)} from replacing it"
+        risk = lost_for_good(pods) or ("" if owners else "A replacement may find no node, or take the same place.")
+        yield Remedy(text, DISRUPT + len(pods) / 10, without=pods, risk=risk, gist="remove")
+
+
+def lost_for_good(pods: Sequence[PodInfo]) -> str:
+    bare = [pod for pod in pods if not pod.pod.workload]
+    return f"No controller would recreate {words.pods(bare)}." if bare else ""
+
+
+def _outlasting(attempt: Attempt, pods: Sequence[PodInfo]) -> Remedy:
+    """A pod on an unreachable node stays Terminating, as no kubelet confirms that it has stopped."""
+    for pod in pods:
+        if any(taint.key == UNREACHABLE for taint in attempt.nodes.nodes[attempt.nodes.index[pod.node]].spec.taints):
+            text = f"make sure that the unreachable {pod.node} is powered off, then force-delete {pod.key}"
+            risk = "If the node is only cut off, the pod is still running there, and two copies can corrupt its data."
+            return Remedy(text, DISRUPT, without=[pod], risk=risk, gist="remove")
+    return Remedy(f"wait for {words.pods(pods)} to finish terminating", WAIT, without=pods, gist="wait")

@@ -37,12 +37,12 @@ def reports(pod: Pod, events: Iterable[Event]) -> list[Report]:
     return sorted(found, key=lambda report: -(report.at or 0))[:_MOST_EVENTS]
 
 
-def autoscaling(found: Sequence[Report]) -> str | None:
-    """The autoscaler's last word."""
+def autoscaling(found: Sequence[Report]) -> tuple[str, str] | None:
+    """The autoscaler's last word: what it comes to, and the word itself."""
     for report in found:
         if report.is_autoscaler:
             quote = report.message[:_LONGEST_QUOTE].rstrip(". ") + "…" * (len(report.message) > _LONGEST_QUOTE)
-            return f"{_AUTOSCALERS[report.reason]}: {report.source} says “{quote}”."
+            return f"{_AUTOSCALERS[report.reason]}.", f"{report.source} says “{quote}”."
     return None
 
 

@@ -40,6 +40,11 @@ class Arithmetic(NamedTuple):
 class Finding(NamedTuple):
     text: str
     details: Sequence[str] = ()
+    brief: str = ""  # for the headline, if the text's first sentence won't do
+
+    @property
+    def headline(self) -> str:
+        return self.brief or words.each_sentence(self.text)[0]
 
 
 class Wish(NamedTuple):
@@ -58,6 +63,7 @@ class Remedy(NamedTuple):
     pod: Pod | None = None  # the pod, edited
     without: Sequence[PodInfo] = ()  # running pods to take away
     objects: Sequence[AnyObject] = ()  # other objects, new or edited
+    risk: str = ""  # a sentence on what harm it could do, which running the cycle again doesn't show
     gist: str = ""  # shared by remedies that differ only in a figure or a node, so that just the best is offered
 
 
@@ -103,9 +109,12 @@ class Explainer:
         first, *others = blockers
         yield Finding(first, others)
 
-    def confinement(self) -> str:
+    def confinement(self) -> Finding | None:
         """Opens the answer when the real obstacle lies on the few nodes that this plugin leaves."""
-        return self.findings[0].text if self.confines else ""
+        if not self.confines:
+            return None
+        allowed = self.counted(~self.scene.rejected_by[self.name])
+        return self.findings[0]._replace(brief=f"The pod is limited to {allowed} by {self.noun}.")
 
     def echoes(self) -> Mask:
         """The nodes that it rejects only for what another plugin says better."""
@@ -149,6 +158,13 @@ class Explainer:
 
     def label(self, node: int, key: str) -> str | None:
         return self.table.nodes[node].metadata.labels.get(key)
+
+    def counted(self, nodes: Indices | Mask) -> str:
+        """For a headline, which has room for one name."""
+        count = nodes.sum() if nodes.dtype == bool else len(nodes)
+        if count == 1:
+            return self.named(nodes)
+        return "every node" if count == self.table.size else words.count(count, "node")
 
     def named(self, nodes: Indices | Mask) -> str:
         """`a, b, c and 4 more`."""

@@ -13,7 +13,7 @@ from scoring.explain.preferences import unmet_preferences
 from scoring.explain.profile import weight_remarks
 from scoring.explain.results import Explanation, Miss, NodeReport
 from scoring.explain.scene import Scene
-from scoring.explain.sentence import sentence
+from scoring.explain.sentence import answer
 from scoring.objects.events import Event
 from scoring.record.cycle import Record
 from scoring.scheduler.scheduler import Scheduler
@@ -62,7 +62,7 @@ def explain(
             found.compared = report_on(rival, margins, scene)
         if scene:
             _add_causes(found, scene, margins, later_events)
-        found.sentence = sentence(found, margins, scene)
+        found.sentence, found.reasoning = answer(found, margins, scene)
     return found
 
 

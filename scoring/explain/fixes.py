@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scoring.explain import edits, words
+from scoring.explain import edits, preemption, words
 from scoring.explain.explainer import CHANGE, DISRUPT, Remedy
 from scoring.explain.new_node import ADDING_A_NODE
 from scoring.explain.results import Fix
@@ -33,8 +33,9 @@ class Checked(NamedTuple):
 
     def as_fix(self) -> Fix:
         result = f"fits {self.node}" if self.fits == 1 else f"fits {self.fits:,} nodes"
-        text = " ".join([f"{words.capitalized(', and '.join(self.steps))}: {result}.", *self.notes])
-        return Fix(text, self.steps, self.fits, self.node, list(self.notes))
+        notes = [*dict.fromkeys(remedy.risk for remedy in self.remedies if remedy.risk), *self.notes]
+        text = words.sentences(f"{words.capitalized(', and '.join(self.steps))}: {result}.", *notes)
+        return Fix(text, self.steps, self.fits, self.node, notes)
 
 
 class Search:
@@ -64,7 +65,8 @@ class Search:
                 if trial.cycle.preemption is None:
                     continue
                 victims = [trial.attempt.cluster.pods[victim.pod] for victim in trial.cycle.preemption.victims]
-                evicting = Remedy(f"let it evict {words.pods(victims)}", 0, without=victims)
+                risk = words.sentences(preemption.broken_budget(trial.cycle.preemption), edits.lost_for_good(victims))
+                evicting = Remedy(f"let it evict {words.pods(victims)}", 0, without=victims, risk=risk)
                 if checked := self._follow(trial, trial.cycle.preemption.node, (remedy, evicting)):
                     self._found.append(checked)
                     return

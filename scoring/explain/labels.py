@@ -4,11 +4,12 @@ from msgspec.structs import replace
 
 from scoring.arrays import Mask
 from scoring.cluster.nodes import NodeTable
-from scoring.explain import words
+from scoring.explain import slips, words
 from scoring.objects.node import HOSTNAME
 from scoring.objects.selectors import NodeRequirement, NodeSelectorTerm
 
 NAME_FIELD = "metadata.name"
+_FLAGS = ("", "true", "false", "yes", "no", "on", "off", "enabled", "disabled")  # values that unrelated labels share
 
 
 def meeting(table: NodeTable, rule: NodeRequirement) -> Mask:
@@ -35,10 +36,12 @@ def meant(table: NodeTable, rule: NodeRequirement) -> NodeRequirement | None:
         if rule.key == HOSTNAME and rule.values[0] in table.index:  # a node's label need not be its name
             label = table.nodes[table.index[rule.values[0]]].metadata.labels.get(HOSTNAME)
             return replace(rule, values=(label,)) if label else None
-        value = words.closest(rule.values[0], values)
-        return replace(rule, values=(value,)) if value and not _are_siblings(rule.values[0], value) else None
+        value = slips.meant(rule.values[0], values)
+        return replace(rule, values=(value,)) if value else None
     keys = {key for node in table.nodes for key, value in node.metadata.labels.items() if value in rule.values}
-    key = words.closest(rule.key, sorted(keys)) or (min(keys) if len(keys) == 1 else None)
+    if len(keys) == 1 and not any(value.lower() in _FLAGS or value.isdigit() for value in rule.values):
+        return replace(rule, key=keys.pop())
+    key = slips.meant(rule.key, keys)
     return replace(rule, key=key) if key else None
 
 
@@ -47,11 +50,3 @@ def for_a_new_node(table: NodeTable, unmet: list[NodeRequirement]) -> dict[str, 
     if any(rule.operator != "In" or rule.key in (HOSTNAME, NAME_FIELD) or meant(table, rule) for rule in unmet):
         return {}
     return {rule.key: rule.values[0] for rule in unmet}
-
-
-def _are_siblings(first: str, second: str) -> bool:
-    """arm64 is no slip for amd64, nor west for east, nor pool-c for pool-b."""
-    if len(first) != len(second) or sorted(first.lower()) == sorted(second.lower()):
-        return False
-    is_serial = any(map(str.isdigit, first)) or first[-2:-1] == "-"
-    return is_serial or sum(one != other for one, other in zip(first.lower(), second.lower(), strict=True)) > 1

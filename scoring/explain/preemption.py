@@ -33,9 +33,13 @@ def choice(preemption: Preemption) -> str | None:
         count = words.count(preemption.candidate_count, "node")
         rival = "".join(f" over {candidate.node}" for candidate in preemption.candidates[1:2])
         text = f"Evictions would make room on {count}. What decided for {preemption.node}{rival}: {preemption.rule}."
+    return words.sentences(text, broken_budget(preemption))
+
+
+def broken_budget(preemption: Preemption) -> str:
     if protected := [victim.pod for victim in preemption.victims if victim.violates_budget]:
-        text += f" Evicting {words.some(protected)} breaks a disruption budget, which preemption only tries to respect."
-    return text
+        return f"Evicting {words.some(protected)} breaks a disruption budget, which preemption only tries to respect."
+    return ""
 
 
 def waiting(scene: Scene) -> str:
@@ -47,7 +51,8 @@ def waiting(scene: Scene) -> str:
         or not ineligibility(attempt, _hopeless(scene))
     ):
         return ""
-    leaving = [pod for pod in attempt.cluster.residents(node) if pod.identity.terminating]
+    outranked = (pod for pod in attempt.cluster.residents(node) if pod.priority < attempt.pod.priority)
+    leaving = [pod for pod in outranked if pod.identity.terminating]
     return f"The pod has already preempted on {node}, and is waiting for {words.pods(leaving)} to terminate."
 
 
@@ -117,7 +122,7 @@ def _remaining(emptied: Scene, node: int, before: list[str]) -> Iterator[str]:
         if name not in before:
             yield "That rule is met now only thanks to the pods that would be evicted."
         elif name in ("InterPodAffinity", "PodTopologySpread", "VolumeRestrictions"):
-            yield "Preemption never evicts from another node."
+            yield "Preemption never evicts from another node, nor a pod of the same or higher priority."
         elif name == "NodeResourcesFit" and (staying := emptied.attempt.cluster.residents(emptied.nodes.roster[node])):
             yield f"The rest is held by pods of the same or higher priority: {words.pods(staying)}."
 

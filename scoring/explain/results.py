@@ -82,7 +82,7 @@ class Fix(Struct):
     steps: list[str]
     fits: int  # how many nodes then pass every filter
     node: str  # where the pod then goes
-    notes: list[str]  # caveats on the check, which `text` ends with
+    notes: list[str]  # its risks, and caveats on the check, which `text` ends with
 
 
 class NodeReport(Struct):
@@ -152,7 +152,8 @@ class Explanation(Struct, kw_only=True):
     number: int
     outcome: Outcome | Literal["gated"]
     node: str | None  # the engine's or the log's choice
-    sentence: str
+    sentence: str  # the answer, short enough for a headline
+    reasoning: str = ""  # the paragraph that follows it
     message: str | None = None  # kube-scheduler's
     has_cluster: bool = False  # without one there are no workings, culprits or fixes
     requests: str = ""

@@ -24,7 +24,8 @@ def siblings(pod: PodInfo, others: Sequence[PodInfo]) -> list[PodInfo]:
 def outgoing(pod: PodInfo, others: Sequence[PodInfo]) -> list[PodInfo]:
     """Those that a rollout is replacing with this pod. A StatefulSet stops a pod before it starts its successor."""
     replicas = [] if pod.pod.workload.startswith("StatefulSet/") else siblings(pod, others)
-    return [other for other in other_revisions(pod, replicas)[1] if not other.identity.terminating]
+    earlier = [other for other in replicas if other.pod.metadata.created <= pod.pod.metadata.created]
+    return [other for other in other_revisions(pod, earlier)[1] if not other.identity.terminating]
 
 
 def peers(pod: PodInfo, others: Sequence[PodInfo]) -> list[PodInfo]:
@@ -37,7 +38,7 @@ def kinship(pod: PodInfo, in_the_way: Sequence[PodInfo]) -> str:
     """Empty if they are strangers, and not about to leave."""
     workload = pod.pod.workload
     if outgoing(pod, in_the_way):
-        return f"The rollout of {workload} is blocked by its own old revision, until it stops an old pod."
+        return f"The rollout of {workload} is blocked by its own old revision."
     if leaving := [other for other in in_the_way if other.identity.terminating]:
         return f"Terminating pods count until they are gone: {words.pods(leaving)}."
     return f"The replicas of {workload} are in each other's way." if peers(pod, in_the_way) else ""

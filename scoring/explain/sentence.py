@@ -1,96 +1,94 @@
-"""The answer, in a sentence or two."""
+"""The answer in a line, and the paragraph that backs it."""
 
-from scoring.explain import blockers, events, preemption, words
+from typing import NamedTuple
+
+from scoring.explain import events, preemption, refusal, words
 from scoring.explain.margins import Margins
-from scoring.explain.results import Culprit, Explanation
+from scoring.explain.results import Explanation
 from scoring.explain.scene import Scene
 from scoring.record.cycle import Observed
 from scoring.record.headline import real_preemption
 
 
-def sentence(found: Explanation, margins: Margins, scene: Scene | None) -> str:
-    answer = _answer(found, margins, scene)
+class Answer(NamedTuple):
+    sentence: str
+    reasoning: str = ""
+
+    def after(self, opening: str) -> "Answer":
+        return Answer(f"{opening} {self.sentence}", self.reasoning)
+
+
+def answer(found: Explanation, margins: Margins, scene: Scene | None) -> Answer:
+    result = _of_the_cycle(found, margins, scene)
     if found.outcome == "gated" and scene:
         gates = [gate.name for gate in scene.attempt.spec.scheduling_gates]
-        return (
+        return Answer(
             f"The scheduler won't look at this pod until its scheduling {words.agree(len(gates), 'gate', 'gates')} "
-            f"{words.listed(gates)} {words.agree(len(gates), 'is', 'are')} removed. If that happened now: {answer}"
+            f"{words.listed(gates)} {words.agree(len(gates), 'is', 'are')} removed.",
+            words.sentences("If that happened now:", *result),
         )
     observed = margins.cycle.observed
     if observed and not observed.original and scene and scene.attempt.pod.pod.status.phase == "Pending":
-        return (
-            "The pod is Pending but already has a node, so the scheduler is done with it: see the kubelet's events, "
-            f"on its images and volumes for instance. {answer}"
+        return Answer(
+            "The pod is Pending but already has a node, so the scheduler is done with it.",
+            words.sentences("See the kubelet's events, on its images and volumes for instance.", *result),
         )
-    return answer
+    return result
 
 
-def _answer(found: Explanation, margins: Margins, scene: Scene | None) -> str:
+def _of_the_cycle(found: Explanation, margins: Margins, scene: Scene | None) -> Answer:
     cycle = margins.cycle
     if cycle.outcome == "incomplete":
-        return f"schedscope can't tell where this pod would go. {' '.join(cycle.missing)}"
+        return Answer("schedscope can't tell where this pod would go.", words.sentences(*cycle.missing))
     if cycle.outcome == "error":
-        return f"The cycle ended in an error, so nothing was decided. {cycle.message or ''}".rstrip()
+        return Answer("The cycle ended in an error, so nothing was decided.", cycle.message or "")
     if cycle.observed and cycle.observed.node:
-        return _placed_in_reality(cycle.observed, found, margins)
+        return Answer(_placed_in_reality(cycle.observed, found, margins))
     decision = _decision(found, margins, scene)
     if cycle.observed and cycle.observed.nominated:
-        return f"The real scheduler {real_preemption(cycle.observed)}. In schedscope's scoring: {decision}"
+        return decision.after(f"The real scheduler {real_preemption(cycle.observed)}. In schedscope's scoring:")
     if cycle.observed and cycle.observed.message and cycle.preemption:
-        return f"The real scheduler refused this pod. In schedscope's scoring: {decision}"
+        return decision.after("The real scheduler refused this pod. In schedscope's scoring:")
     if cycle.observed and cycle.observed.message and cycle.node:
-        return f"The real scheduler refused this pod, but schedscope finds room for it. {decision}"
+        return decision.after("The real scheduler refused this pod, but schedscope finds room for it.")
     return decision
 
 
-def _decision(found: Explanation, margins: Margins, scene: Scene | None) -> str:
+def _decision(found: Explanation, margins: Margins, scene: Scene | None) -> Answer:
     cycle = margins.cycle
     if cycle.preemption:
-        return preemption.chosen(cycle.preemption, knows_priorities=cycle.source != "log")
+        return Answer(preemption.chosen(cycle.preemption, knows_priorities=cycle.source != "log"))
     if cycle.node:
         return _placed(cycle.node, found, margins, scene)
-    cause = _cause(found.culprits[0], scene) if scene and found.culprits else _refusal(found)
+    return _refused(found, scene)
+
+
+def _refused(found: Explanation, scene: Scene | None) -> Answer:
+    if scene and found.culprits:
+        brief, full = refusal.cause(scene, found.culprits[0].plugin)
+    else:
+        brief, full = refusal.without_a_culprit(found)
+    reasoning = words.sentences(*(each for each in words.each_sentence(full) if each not in brief))
     if autoscaling := events.autoscaling(found.events):
-        return f"{autoscaling} No existing node fits. {cause}"
-    return f"No node fits. {cause}"
+        verdict, quote = autoscaling
+        return Answer(f"{verdict} No existing node fits. {brief}", words.sentences(quote, reasoning))
+    return Answer(f"No node fits. {brief}", reasoning)
 
 
-def _cause(culprit: Culprit, scene: Scene) -> str:
-    """Which nodes are meant for the pod, what blocks the nearest of them, and in brief what blocks the rest."""
-    if waiting := preemption.waiting(scene):
-        return waiting
-    confiner = blockers.confiner(scene)
-    confinement = scene.explainer(confiner).confinement() if confiner else ""
-    told = words.sentences(confinement, culprit.text, preemption.why_not(scene))
-    return words.sentences(told, blockers.other_causes(scene, [culprit.plugin, confiner or culprit.plugin], told))
-
-
-def _refusal(found: Explanation) -> str:
-    if found.has_cluster and not found.node_count:
-        return "The cluster has no nodes."
-    if not found.funnel:
-        return (
-            "The log has only kube-scheduler's own summary. "
-            "For the culprit and a fix, run `schedscope explain` on a snapshot of the cluster."
-        )
-    reasons = [f"{len(reason.nodes):,} {reason.text}" for stage in found.funnel for reason in stage.reasons]
-    return f"{words.listed(reasons)}."
-
-
-def _placed(node: str, found: Explanation, margins: Margins, scene: Scene | None) -> str:
+def _placed(node: str, found: Explanation, margins: Margins, scene: Scene | None) -> Answer:
     cycle = margins.cycle
     if scene and scene.attempt.pod.pod.status.nominated_node_name == node:
-        return f"The pod was nominated to {node} by an earlier preemption. It had room, so no other node was looked at."
+        return Answer(f"The pod was nominated to {node}, which had room, so no other node was looked at.")
     if cycle.feasible == 1 and found.unsampled and cycle.source == "engine":
-        return f"{node} was the first node that fit, and the scheduler looked no further."
+        return Answer(f"{node} was the first node that fit, and the scheduler looked no further.")
     if cycle.feasible == 1:
         others = max(cycle.evaluated, int(margins.nodes.visited.sum())) - 1
         rest = f": {words.agree(others, 'the other was', f'the other {others:,} were')} rejected" if others else ""
         why = found.culprits[0].text if found.culprits else ""
-        return words.sentences(f"{node} was the only feasible node{rest}, so nothing was scored.", why)
+        return Answer(f"{node} was the only feasible node{rest}, so nothing was scored.", why)
     if margins.winner is None or (runner_up := margins.runner_up) is None:
         among = f" among {cycle.feasible:,} feasible nodes" if cycle.feasible else ""
-        return f"{node} was chosen{among}. The log has no scores to compare for this cycle."
+        return Answer(f"{node} was chosen{among}. The log has no scores to compare for this cycle.")
     text = margins.versus(runner_up)
     if tied := int((margins.totals == margins.totals[margins.winner]).sum()) - 1:
         by_order = scene is not None and scene.attempt.cluster.release.ties_follow_heap_order
@@ -103,7 +101,7 @@ def _placed(node: str, found: Explanation, margins: Margins, scene: Scene | None
             f" This was a sample: the scheduler stopped at {cycle.feasible:,} feasible nodes, "
             f"and never looked at the other {found.unsampled:,}."
         )
-    return text
+    return Answer(text)
 
 
 def _placed_in_reality(observed: Observed, found: Explanation, margins: Margins) -> str:

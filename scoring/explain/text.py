@@ -54,6 +54,8 @@ def lines(found: Explanation, *, width: int = 120, node: str | None = None) -> l
     page.line(f"{found.pod} (requests {found.requests})" if found.requests else found.pod)
     page.heading("")
     page.paragraph(found.sentence, strong=True)
+    page.heading("")
+    page.paragraph(found.reasoning)
     page.paragraph(found.later.text if found.later else None)
     page.paragraph(found.preemption if found.outcome == "preempting" else None)
     page.heading("Worth knowing")
@@ -144,10 +146,11 @@ def _working(page: Page, working: Working) -> None:
 
 def _rejections(page: Page, found: Explanation) -> None:
     page.heading("Why other nodes were rejected" if found.node else "What is in the way")
+    opening = words.sentences(found.sentence, found.reasoning)
     for culprit in found.culprits:
-        is_in_sentence = culprit.text in found.sentence
-        page.bullets([] if is_in_sentence else [culprit.text])
-        page.bullets(culprit.details, 2 if is_in_sentence else 4)
+        is_told = all(each in opening for each in words.each_sentence(culprit.text))
+        page.bullets([] if is_told else [culprit.text])
+        page.bullets(culprit.details, 2 if is_told else 4)
     page.heading("Fixes (each checked by running the cycle again)")
     for number, fix in enumerate(found.fixes, start=1):
         page.paragraph(fix.text, 2, f"{number}. ")

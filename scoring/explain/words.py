@@ -1,6 +1,7 @@
 """Small pieces of English."""
 
 import difflib
+import re
 from collections.abc import Collection, Iterable, Sequence
 
 from scoring import wording
@@ -34,6 +35,15 @@ def listed(items: Iterable[str], conjunction: str = "and") -> str:
 def sentences(*texts: str | None) -> str:
     """Those that aren't empty."""
     return " ".join(filter(None, texts))
+
+
+def each_sentence(text: str) -> list[str]:
+    return re.split(r"(?<=[.?]) ", text)
+
+
+def main_clause(text: str) -> str:
+    """Of `It is short by 1 CPU: the pod requests 2.`, the claim without its evidence."""
+    return re.sub(r": .*", ".", text)
 
 
 def some(items: Sequence[str], limit: int = FEW, *, total: int | None = None) -> str:

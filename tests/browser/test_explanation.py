@@ -70,7 +70,8 @@ def test_any_node_can_be_compared(first_attempt):
 
 def test_a_refusal_leads_with_the_autoscaler_and_offers_fixes(first_attempt):
     page = first_attempt("new")
-    expect(page.locator(".lead")).to_contain_text(f"cluster-autoscaler says “pod triggered scale-up: {MARKUP}”")
+    expect(page.locator(".lead")).to_contain_text("The pod is waiting for a new node.")
+    expect(page.locator(".reasoning")).to_contain_text(f"cluster-autoscaler says “pod triggered scale-up: {MARKUP}”")
     expect(page.locator("#events")).to_contain_text(MARKUP)
     expect(page.locator("#culprits")).to_contain_text("empty is short by 250m CPU")
     expect(page.locator("#fixes li").first).to_have_text("Request 250m less CPU (7 for container main) fits empty")

@@ -81,7 +81,8 @@ def test_a_pod_without_a_cycle_is_found_and_explained(server, visit):
     expect(page.get_by_text("No cycle matches")).to_be_visible()
     page.get_by_role("link", name="default/train-0").click()
     expect(page.locator("h1")).to_have_text("default/train-0 is gated.")
-    expect(page.locator(".lead")).to_contain_text(re.compile("example.com/quota.*larger than any node"))
+    expect(page.locator(".lead")).to_contain_text("example.com/quota")
+    expect(page.locator(".reasoning")).to_contain_text("larger than any node")
     page.get_by_role("link", name="Job/train").click()
     expect(page.locator("h1")).to_have_text("No pod of Job/train has been tried.")
 

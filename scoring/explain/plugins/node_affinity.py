@@ -30,7 +30,7 @@ _PLATFORM_LABELS = ("kubernetes.io/os", "kubernetes.io/arch")
 
 
 class NodeAffinity(Explainer):
-    noun = "its node selector or affinity"
+    noun = "a node selector or affinity"
     confines = True
 
     def blockers(self, node: int) -> Iterator[str]:
@@ -50,9 +50,10 @@ class NodeAffinity(Explainer):
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
         if self._targets is not None:
             if self.table.names[nodes[0]] in self._targets:
-                yield from (Finding(f"{self._pinned()} {text}", more) for text, more in super().culprits(nodes[:1]))
+                for finding in super().culprits(nodes[:1]):
+                    yield Finding(f"{self._pinned()} {finding.text}", finding.details, finding.headline)
             else:
-                yield Finding(self._pinned())
+                yield Finding(self._pinned(), brief=words.main_clause(self._pinned()))
             return
         if self._enforced and not (allowed := self.table.matching({}, self._enforced)).all():
             rule = words.node_selector(self._enforced)
@@ -62,6 +63,11 @@ class NodeAffinity(Explainer):
         matching = self.table.matching(self.attempt.spec.node_selector, self._required)
         if not matching.all():
             yield self._own_rules(matching)
+
+    def confinement(self) -> Finding | None:
+        return (
+            Finding(self._pinned(), brief=words.main_clause(self._pinned())) if self._targets else super().confinement()
+        )
 
     def remarks(self) -> Iterator[str]:
         if (node := self.chosen) is None:
@@ -110,10 +116,16 @@ class NodeAffinity(Explainer):
                 yield Remedy(f"select {words.requirement(meant)} instead of {words.requirement(rule)}", TWEAK, edited)
             if self._from_runtime_class(rule):
                 text = f"do without RuntimeClass {spec.runtime_class_name}, which selects {words.requirement(rule)}"
-                yield Remedy(text, DISRUPT, edits.with_spec(pod, node_selector=others, overhead={}))
+                risk = "The pod loses whatever that runtime gives it, such as a sandbox."
+                yield Remedy(text, DISRUPT, edits.with_spec(pod, node_selector=others, overhead={}), risk=risk)
                 return
             dropped = edits.with_spec(pod, node_selector=others)
-            yield Remedy(f"drop {words.requirement(rule)} from the nodeSelector", CHANGE + 0.5, dropped)
+            yield Remedy(
+                f"drop {words.requirement(rule)} from the nodeSelector",
+                CHANGE + 0.5,
+                dropped,
+                risk=_risk_of_dropping(rule),
+            )
         elif self._required and not self.table.matching({}, self._required)[node]:
             yield from self._affinity_remedies(node, self._required)
 
@@ -211,7 +223,7 @@ class NodeAffinity(Explainer):
     def _pinned(self) -> str:
         if not self._targets and self._required:
             return (
-                f"The pod's node affinity needs {words.node_selector(self._required)}. "
+                f"The pod's node affinity contradicts itself: it needs {words.node_selector(self._required)}. "
                 "All that is in one term must hold at once, and no node has two names."
             )
         names = sorted(self._targets or ())
@@ -232,7 +244,7 @@ class NodeAffinity(Explainer):
         parts = [f"{words.listed(rules)} ({source})" for source, rules in by_source.items()]
         needs = f"The pod needs a node with {' and '.join(parts)}"
         if matching.any():
-            return Finding(f"{needs}, which leaves {self._few(matching)}.")
+            return Finding(f"{needs}, which leaves {self._few(matching)}.", brief=f"{needs}.")
         if why_none := self._why_none(self._rules):
             return Finding(f"{needs}, and no node matches. {why_none}")
         together = "Each is met somewhere, but all must hold on one node." * (len(self._rules) > 1)
@@ -260,8 +272,14 @@ class NodeAffinity(Explainer):
         if unmet[0] in term.match_expressions and (meant := self._meant(unmet[0], node)):
             yield Remedy(f"require {words.requirement(meant)} instead of {rule}", TWEAK, with_rule(meant))
         cost = OUT_OF_THE_QUESTION if self._targets and unmet[0] in term.match_fields else CHANGE + 0.5
-        yield Remedy(f"drop “{rule}” from the required node affinity", cost, with_rule())
+        yield Remedy(
+            f"drop “{rule}” from the required node affinity", cost, with_rule(), risk=_risk_of_dropping(unmet[0])
+        )
 
     def _requiring(self, required: NodeSelector | None) -> Pod:
         affinity = replace(self.attempt.spec.affinity.node_affinity, required=required)
         return edits.with_affinity(self.pod.pod, node_affinity=affinity)
+
+
+def _risk_of_dropping(rule: NodeRequirement) -> str:
+    return "The pod's images may not run on that platform." if rule.key in _PLATFORM_LABELS else ""

@@ -28,12 +28,14 @@ class Ports(Explainer):
             return
         taken = dict.fromkeys(port for other in holders for port in clashing_ports(self.pod.shape.host_ports, other))
         ports = f"{words.agree(len(taken), 'port', 'ports')} {words.listed(map(_port, taken))}"
-        everywhere = len(nodes) > 1 and len(nodes) == self.usable.sum()
+        everywhere = len(nodes) > 1 and self.scene.rejected_by[self.name][self.usable].all()
         subject = "Every node that the pod may use" if everywhere else self.named(nodes)
         verb = "has" if everywhere or len(nodes) == 1 else "have"
         text = f"{subject} {verb} host {ports} taken by {words.pods(holders)}."
         network = "With hostNetwork, each containerPort is a host port." * self.attempt.spec.host_network
-        yield Finding(words.sentences(text, network, rivals.kinship(self.pod, holders)))
+        kinship = rivals.kinship(self.pod, holders)
+        brief = f"Host {ports} {words.agree(len(taken), 'is', 'are')} taken on {self.counted(nodes)}."
+        yield Finding(words.sentences(text, network, kinship), brief=words.sentences(brief, kinship))
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         holders, spec = self._holders(node), self.attempt.spec

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from scoring.arrays import Floats, Indices, Mask
 from scoring.cluster.nodes import tolerates
-from scoring.explain import edits, words
+from scoring.explain import edits, slips, words
 from scoring.explain.explainer import (
     CHANGE,
     DISRUPT,
@@ -26,6 +26,7 @@ from scoring.plugins.basics import CORDON
 from scoring.plugins.taint_toleration import blocking_taints
 
 _ROLE = "node-role.kubernetes.io/"
+_CONTROL_PLANE = (f"{_ROLE}control-plane", f"{_ROLE}master")
 
 # Taints that report a node's state. Tolerating one would only put the pod on a node that can't run it.
 _CONDITIONS = {
@@ -52,7 +53,8 @@ class Cordons(Explainer):
         yield "It is cordoned."
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
-        yield Finding(f"{self.named(nodes)} {words.agree(len(nodes), 'is', 'are')} cordoned.")
+        text = f"{self.named(nodes)} {words.agree(len(nodes), 'is', 'are')} cordoned."
+        yield Finding(text, brief=f"A cordon rules out {self.counted(nodes)}." if len(nodes) > 1 else "")
 
     def distance(self) -> float:
         return NEAR * 1.2
@@ -60,7 +62,8 @@ class Cordons(Explainer):
     def remedies(self, node: int) -> Iterator[Remedy]:
         item = self.table.nodes[node]
         spec = replace(item.spec, unschedulable=False, taints=edits.swapped(item.spec.taints, CORDON))
-        yield Remedy(f"uncordon {item.key}", TWEAK, objects=[replace(item, spec=spec)])
+        risk = "Find out first why it was cordoned: it may be faulty, or about to be drained."
+        yield Remedy(f"uncordon {item.key}", TWEAK, objects=[replace(item, spec=spec)], risk=risk)
 
 
 class Taints(Explainer):
@@ -73,18 +76,16 @@ class Taints(Explainer):
             )
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
-        carriers = {
-            taint: nodes[np.isin(nodes, indices)]
-            for taint, indices in self.table.taints.items()
-            if self._is_told(taint)
-        }
-        nearest = sorted(carriers, key=lambda taint: self.scene.distances[carriers[taint]].min(initial=np.inf))
+        distances, carriers = self.scene.distances, self.table.taints
+        nearest = sorted(filter(self._is_told, carriers), key=lambda taint: distances[carriers[taint]].min())
         told = set()  # a node that is unwell has one taint with two effects
         for taint in nearest[: words.FEW]:
-            if len(carriers[taint]) and (fact := (taint.key, self.named(carriers[taint]))) not in told:
+            rejected = nodes[np.isin(nodes, carriers[taint])]
+            if len(rejected) and (fact := (taint.key, self.named(rejected))) not in told:
                 told.add(fact)
-                text = f"The pod doesn't tolerate the taint {_described(taint)} on {self.named(carriers[taint])}."
-                yield Finding(words.sentences(text, self._near(taint)))
+                fault = f"The pod doesn't tolerate the taint {_described(taint)}"
+                text = words.sentences(f"{fault} on {self.named(rejected)}.", self._near(taint))
+                yield Finding(text, brief=f"{fault} on {self.counted(rejected)}.")
 
     def echoes(self) -> Mask:
         """Cordoning a node also taints it."""
@@ -104,7 +105,7 @@ class Taints(Explainer):
             if taint not in there.spec.taints and taint.key not in _CONDITIONS and self.scene.passing[carriers].any()
         ]
         if soft := [taint for taint in taints if self._counts_against(taint)]:
-            yield f"The pod doesn't tolerate {self._carried(soft)}, which makes a node a last resort however empty."
+            yield f"The pod doesn't tolerate {self._carried(soft)}, which counts against a node however empty."
         if (welcoming := [taint for taint in taints if tolerates(by_name, taint)]) and not there.spec.taints:
             yield f"The pod tolerates {self._carried(welcoming)}, but that only permits. It takes affinity to attract."
 
@@ -130,7 +131,9 @@ class Taints(Explainer):
         toleration = Toleration(taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect)
         tolerant = edits.with_spec(self.pod.pod, tolerations=(*tolerations, toleration))
         cost = DISRUPT + 1 if taint.key.startswith(_ROLE) else CHANGE
-        yield Remedy(f"tolerate the taint {words.taint(taint)}", TWEAK if self._near(taint) else cost, tolerant)
+        risk = "The pod would compete with the API server and etcd." if taint.key in _CONTROL_PLANE else ""
+        text = f"tolerate the taint {words.taint(taint)}"
+        yield Remedy(text, TWEAK if self._near(taint) else cost, tolerant, risk=risk)
 
     def wishes(self) -> Iterator[Wish]:
         tolerations = self.attempt.spec.tolerations
@@ -174,13 +177,23 @@ class Taints(Explainer):
 
     def _near(self, taint: Taint) -> str:
         """What is wrong with a toleration that was probably meant for this taint. Empty if there is none."""
-        tolerations = self.attempt.spec.tolerations if taint.key not in _CONDITIONS else ()
-        for toleration in (each for each in tolerations if each.key == taint.key):
-            if toleration.effect not in ("", taint.effect):
-                return f"Its toleration of {taint.key} is for {toleration.effect}, not {taint.effect}."
-            return f'Its toleration of {taint.key} is for the value "{toleration.value}", not "{taint.value}".'
-        meant = words.closest(taint.key, [each.key for each in tolerations if each.key not in _CONDITIONS])
-        return f"Its toleration is for another key, {meant}." if meant else ""
+        if taint.key in _CONDITIONS:
+            return ""
+        for toleration in self.attempt.spec.tolerations:
+            if toleration.key == taint.key and tolerates((replace(toleration, effect=""),), taint):
+                return f"The pod's toleration of {taint.key} is for {toleration.effect}, not {taint.effect}."
+        for toleration in self._idle_tolerations:
+            if toleration.key == taint.key:
+                return f'The pod tolerates {taint.key} only with the value "{toleration.value}", not "{taint.value}".'
+            if slips.is_slip(toleration.key, taint.key) or {toleration.key, taint.key} == {*_CONTROL_PLANE}:
+                return f"The pod's toleration is for another key, {toleration.key}."
+        return ""
+
+    @cached_property
+    def _idle_tolerations(self) -> list[Toleration]:
+        """One that some node does call for is no slip."""
+        tolerations = (each for each in self.attempt.spec.tolerations if each.key not in _CONDITIONS)
+        return [each for each in tolerations if not any(tolerates((each,), taint) for taint in self.table.taints)]
 
 
 def _described(taint: Taint) -> str:

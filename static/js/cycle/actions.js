@@ -31,6 +31,7 @@ async function markdown(result) {
   const parts = [
     el("p", answer(result)).textContent,
     found?.sentence,
+    found?.reasoning,
     found?.fixes.map(({ text }) => `- ${text}`).join("\n"),
     cycle.message,
     ...cycle.missing,

@@ -18,11 +18,12 @@ export function lead(result) {
   return result.explainer ? fill(place, el("p.lead.muted", { role: "status" }, "Working out why…")) : place;
 }
 
-function opening({ cycle, run }, { sentence, later, differs, remarks }) {
+function opening({ cycle, run }, { sentence, reasoning, later, differs, remarks }) {
   const outcome =
     later && (run ? el("a", { href: cycleUrl(cycle.id - cycle.number + later.number) }, later.text) : later.text);
   return [
     el("p.lead", sentence),
+    reasoning && el("p.reasoning", reasoning),
     later && notice("good", outcome),
     differs && notice("warn", differs),
     remarks.length > 0 && notice("info", el("strong", "Worth knowing"), bullets(remarks)),

@@ -51,13 +51,17 @@ async function showUntried(untried) {
   const found = await get(`/api/runs/${run.id}/untried-pods/explanation`, query).catch(() => null);
   if (!found) return el("p.lead", sentence);
   const caveats = found.caveats.length > 0 && notice("info", bullets(found.caveats));
-  return [el("p.lead", found.sentence), caveats, fixesPanel(found)];
+  return [...opening(found), caveats, fixesPanel(found)];
+}
+
+function opening({ sentence, reasoning }) {
+  return [el("p.lead", sentence), reasoning && el("p.reasoning", reasoning)];
 }
 
 // For a pod that is still waiting, what its last attempt's page would lead with.
 function cause(last) {
   if (last.outcome !== "unschedulable" || last.source === "log" || nodeOf(last)) return null;
-  const render = (found) => [el("p.lead", found.sentence), fixesPanel(found)];
+  const render = (found) => [...opening(found), fixesPanel(found)];
   return explained({ explainer: explainer(`/api/cycles/${last.id}`) }, render);
 }
 

@@ -51,9 +51,9 @@ def test_they_are_searched_as_cycles_are(viewer, run, query, count):
 
 def test_a_gated_pod_is_explained_as_the_run_ended(viewer, run):
     path = f"/api/runs/{run.pk}/untried-pods/explanation?pod="
-    sentence = viewer.get(f"{path}ml/train-0").json()["sentence"]
-    assert "example.com/quota" in sentence
-    assert "short by 2 CPU" in sentence  # web took 5 of the 8
+    found = viewer.get(f"{path}ml/train-0").json()
+    assert "example.com/quota" in found["sentence"]
+    assert "short by 2 CPU" in found["reasoning"]  # web took 5 of the 8
     assert viewer.get(f"{path}default/web").status_code == 404
     assert viewer.get(f"/api/cycles/{ids.cycle_id(run.pk, 1)}/explanation").json()["differs"] is None
 

@@ -45,3 +45,7 @@ def as_text(found, node=None):
 
 def steps(found):
     return [fix.steps for fix in found.fixes]
+
+
+def opening(found):
+    return f"{found.sentence} {found.reasoning}".strip()

@@ -53,16 +53,15 @@ def test_the_autoscalers_last_word_leads(explained):
         core("TriggeredScaleUp", "cluster-autoscaler", "pod triggered scale-up: [{big 1->2 (max: 8)}]", 2),
         core("FailedScheduling", "default-scheduler", "0/1 nodes are available", 3),
     )
-    assert found.sentence.startswith(
-        "The pod is waiting for a new node: cluster-autoscaler says “pod triggered scale-up: [{big 1->2 (max: 8)}]”. "
-        "No existing node fits. The pod is larger than any node"
-    )
+    assert found.sentence.startswith("The pod is waiting for a new node. No existing node fits. The pod is larger than")
+    assert found.reasoning.startswith("cluster-autoscaler says “pod triggered scale-up: [{big 1->2 (max: 8)}]”.")
     assert [report.is_autoscaler for report in found.events] == [False, True, True]
 
 
 def test_karpenters_refusal_is_not_mistaken_for_the_schedulers(explained):
     found = explained(newer_form("FailedScheduling", "karpenter", "Failed to schedule pod, no instance type"))
-    assert found.sentence.startswith("No new node is coming: karpenter says “Failed to schedule pod")
+    assert found.sentence.startswith("No new node is coming.")
+    assert found.reasoning.startswith("karpenter says “Failed to schedule pod")
     assert (found.events[0].count, found.events[0].at) == (4, 1772323260)
 
 

@@ -69,9 +69,8 @@ def test_ties():
 
 def test_the_only_feasible_node():
     found = explained(node("a"), node("b", unschedulable=True), NEW)
-    assert (
-        found.sentence == "a was the only feasible node: the other was rejected, so nothing was scored. b is cordoned."
-    )
+    assert found.sentence == "a was the only feasible node: the other was rejected, so nothing was scored."
+    assert found.reasoning == "b is cordoned."
 
 
 def test_a_node_beyond_the_sample_is_ranked_as_if_it_had_been_seen():

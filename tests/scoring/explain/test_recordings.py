@@ -79,6 +79,7 @@ def test_every_recorded_cycle_is_explained(folder):
                 check_workings(report, theirs)
         if found.outcome == "unschedulable":
             assert found.culprits
+            assert len(found.sentence) < 300, found.sentence
             assert bool(found.fixes) != bool(found.no_fix)
             scene = Scene(before, before.cluster.pods[found.pod], record.cycle.settings, {})
             offered = fixes.search_near(scene, [group[0] for group in blockers.kinds_of_miss(scene)]).best()

@@ -33,7 +33,7 @@ SURPRISES = {
         node("a", taints=[GPU_TAINT]),
         pod("new", tolerations=[{"operator": "Exists"}]),
     ],
-    "gpu=true:PreferNoSchedule on idle, which makes a node a last resort": [
+    "gpu=true:PreferNoSchedule on idle, which counts against a node": [
         node("a"),
         node("idle", taints=[GPU_TAINT | {"effect": "PreferNoSchedule"}]),
         pod("new"),

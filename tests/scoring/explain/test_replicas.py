@@ -3,7 +3,7 @@
 import pytest
 
 from scoring.objects.node import HOSTNAME, ZONE
-from tests.scoring.explain.support import explained, steps
+from tests.scoring.explain.support import as_text, explained, opening, steps
 from tests.support.objects import REQUIRED, container, node, owned_by, pod, running, terminating
 
 
@@ -30,8 +30,8 @@ ONE_TO_A_NODE = {
 @pytest.mark.parametrize("spec", ONE_TO_A_NODE.values(), ids=ONE_TO_A_NODE)
 def test_a_rollout_blocked_by_its_old_revision(spec):
     found = explained(node("a"), running(replica("old", **spec), "a"), replica("new", "v2", **spec), pod="default/web")
-    assert "The rollout of Deployment/web is blocked by its own old revision" in found.sentence
-    assert steps(found)[0] == ["let the rollout stop default/old first (maxUnavailable: 1)"]
+    assert "The rollout of Deployment/web is blocked by its own old revision" in opening(found)
+    assert steps(found)[0] == ["let the rollout stop default/old first, by raising its maxUnavailable"]
 
 
 @pytest.mark.parametrize("spec", ONE_TO_A_NODE.values(), ids=ONE_TO_A_NODE)
@@ -41,11 +41,18 @@ def test_removing_a_fellow_replica_is_no_fix(spec):
     assert not any("default/old" in fix.text for fix in found.fixes)
 
 
+def test_a_later_revision_is_not_called_the_old_one():
+    waiting, later = replica("new", **apart()), running(replica("later", "v2", **apart()), "a")
+    waiting["metadata"]["creationTimestamp"] = "2026-01-01T10:00:00Z"
+    later["metadata"]["creationTimestamp"] = "2026-01-01T11:00:00Z"
+    assert "rollout" not in as_text(explained(node("a"), later, waiting))
+
+
 def test_more_replicas_than_zones():
     nodes = [node(name, labels={ZONE: "east"}) for name in "ab"]
     found = explained(*nodes, running(replica("old", **apart(key=ZONE)), "a"), replica("new", **apart(key=ZONE)))
     softening, adding = found.fixes
-    assert softening.text.endswith("preferred, also in the running pods of Deployment/web: fits 2 nodes.")
+    assert "preferred, also in the running pods of Deployment/web: fits 2 nodes." in softening.text
     assert adding.steps == [f"add a node like a, but with a new {ZONE}"]
 
 
@@ -66,14 +73,16 @@ def test_a_replica_that_is_stuck_on_a_lost_node():
     nodes = node("a", labels={ZONE: "east"}), node("b", labels={ZONE: "west"}), lost
     well, stuck, new = (replica(name, **apart(key=ZONE)) for name in ("well", "stuck", "new"))
     found = explained(*nodes, running(well, "a"), terminating(running(stuck, "lost")), new)
-    assert steps(found)[0] == ["force-delete default/stuck, which can't finish terminating while lost is unreachable"]
+    forcing = found.fixes[-1]
+    assert forcing.steps == ["make sure that the unreachable lost is powered off, then force-delete default/stuck"]
+    assert "two copies can corrupt its data" in forcing.text
 
 
 def test_affinity_and_anti_affinity_that_leave_nothing_between_them():
     both = {"affinity": rule("podAffinity", "db") | rule("podAntiAffinity")}
     there = [running(item, "a") for item in (pod("db", labels={"app": "db"}), replica("old", **both))]
     found = explained(node("a"), node("b"), *there, replica("new", **both))
-    assert "default/db (on a). The pod's own anti-affinity forbids" in found.sentence
+    assert "default/db (on a). The pod's own anti-affinity forbids" in opening(found)
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import functools
 
 import pytest
 
-from tests.scoring.explain.support import as_text, reported, steps
+from tests.scoring.explain.support import as_text, opening, reported, steps
 
 reported = functools.cache(reported)
 
-# By case and pod: what the opening sentence must say, then what the rest must.
+# By case and pod: what the opening must say, then what the rest must.
 CAUSES = {
     ("image-locality", "render-1"): (
         ["hall-b beat", "by 53: ImageLocality +100 outweighed PodTopologySpread −46"],
@@ -106,8 +106,8 @@ CAUSES = {
 
 @pytest.mark.parametrize(("case", "pod"), CAUSES)
 def test_the_cause_is_named(case, pod):
-    found, (opening, rest) = reported(case)[pod], CAUSES[case, pod]
-    assert [phrase for phrase in opening if phrase not in found.sentence] == [], found.sentence
+    found, (first, rest) = reported(case)[pod], CAUSES[case, pod]
+    assert [phrase for phrase in first if phrase not in opening(found)] == [], opening(found)
     assert [phrase for phrase in rest if phrase not in as_text(found)] == [], as_text(found)
 
 
@@ -122,6 +122,22 @@ def test_the_cause_is_named(case, pod):
 )
 def test_the_smallest_fix_comes_first(case, pod, first_fix):
     assert steps(reported(case)[pod])[0] == [first_fix]
+
+
+@pytest.mark.parametrize(
+    ("case", "pod", "cause"),
+    [
+        ("limit-only", "new", "Free CPU is fragmented. w-1 is short by 1 CPU."),
+        ("daemonset-target-node", "shipper-1", "The pod is meant only for row-1. row-1 is short by 208 MiB memory."),
+        (
+            "antiaffinity-symmetry",
+            "scanner",
+            "The anti-affinity of default/backup-0 and 3 more keeps this pod off every node.",
+        ),
+    ],
+)
+def test_the_headline_is_the_cause_without_its_evidence(case, pod, cause):
+    assert reported(case)[pod].sentence == f"No node fits. {cause}"
 
 
 def test_a_working_constraint_draws_no_remark():

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from scoring.arrays import Mask
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.selectors import NOTHING, PodQuery
-from scoring.explain import edits, words
-from scoring.explain.explainer import CHANGE, TWEAK, Remedy
+from scoring.explain import edits, slips, words
+from scoring.explain.explainer import CHANGE, TWEAK, Finding, Remedy
 from scoring.objects.groups import Namespace
 from scoring.plugins.inter_pod_affinity import all_of
 
@@ -17,17 +17,17 @@ if TYPE_CHECKING:
     from scoring.explain.plugins.pod_affinity.rules import Rules
 
 
-def lacking(rules: "Rules", accompanied: Mask) -> str:
+def lacking(rules: "Rules", accompanied: Mask) -> Finding:
     terms = rules.pod.shape.incoming_terms.affinity
     query = all_of(terms)
     nouns = words.listed(dict.fromkeys(words.domain_noun(term.topology_key) for term in terms))
     needs = f"The pod's affinity needs the same {nouns} as {words.query(query)}"
     if unused := [term.topology_key for term in terms if not rules.table.column(term.topology_key).numbers]:
-        return f"{needs}, but no node has the label {words.listed(unused)}."
+        return Finding(f"{needs}, but no node has the label {words.listed(unused)}.")
     if pods := rules.matching(query):
         obstacle = rules.obstacles(accompanied) if accompanied.any() else "Their nodes lack the topology label."
-        return words.sentences(f"{needs}: {words.located(pods)}.", obstacle)
-    return words.sentences(f"{needs}, and no running pod matches.", *_near_matches(rules, query))
+        return Finding(words.sentences(f"{needs}: {words.located(pods)}.", obstacle), brief=f"{needs}.")
+    return Finding(words.sentences(f"{needs}, and no running pod matches.", *_near_matches(rules, query)))
 
 
 def remedies(rules: "Rules") -> Iterator[Remedy]:
@@ -64,6 +64,6 @@ def _near_matches(rules: "Rules", query: PodQuery) -> Iterator[str]:
             rule.values
             and not rule.negated
             and not rule.values & values
-            and (meant := words.closest(min(rule.values), sorted(values)))
+            and (meant := slips.meant(min(rule.values), values))
         ):
             yield f"Was {rule.key}={meant} meant?"

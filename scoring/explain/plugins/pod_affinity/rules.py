@@ -40,14 +40,16 @@ class Rules(Explainer):
             yield f"The anti-affinity of {words.located(pods)} keeps {self._because(term)} out of {place}."
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
-        ranked = [(int(hit.argmax()), text) for covered, text in self._repulsions() if (hit := covered[nodes]).any()]
-        texts = [text for _, text in sorted(ranked, key=lambda item: item[0])][: words.FEW]
+        ranked = [(int(hit.argmax()), each) for covered, each in self._repulsions() if (hit := covered[nodes]).any()]
+        findings = [each for _, each in sorted(ranked, key=lambda item: item[0])][: words.FEW]
         if self._lonely.any():
-            company_text = company.lacking(self, ~self._lonely)
+            lacking = company.lacking(self, ~self._lonely)
             # If affinity leaves some nodes and anti-affinity then takes them all, neither is the cause alone.
-            is_joint = len(nodes) == self.table.size and not self._lonely.all()
-            texts = [words.sentences(company_text, *texts[:is_joint]), *texts[is_joint:]]
-        yield from [Finding(text) for text in texts] or super().culprits(nodes)
+            if findings and len(nodes) == self.table.size and not self._lonely.all():
+                brief = "Anti-affinity rules out every node that the pod's affinity allows."
+                lacking = Finding(f"{lacking.text} {findings.pop(0).text}", brief=brief)
+            findings.insert(0, lacking)
+        yield from findings or super().culprits(nodes)
 
     def distance(self) -> Floats:
         """A node is nearer if the pods in its way are all terminating."""
@@ -130,21 +132,24 @@ class Rules(Explainer):
         """Replicas share one rule, which needs telling only once."""
         return {term: pods for term, pods in self._repelling.items() if not {*pods} <= {*self._avoided.get(term, ())}}
 
-    def _repulsions(self) -> Iterator[tuple[Mask, str]]:
+    def _repulsions(self) -> Iterator[tuple[Mask, Finding]]:
         """Each anti-affinity term at work, with the nodes that it rules out."""
         for term, pods in self._avoided.items():
+            covered, kinship = self._covered(term, self._nodes_of(pods)), rivals.kinship(self.pod, pods)
             noun = words.domain_noun(term.topology_key)
             text = f"The pod's own anti-affinity forbids sharing a {noun} with {words.query(term.query)}"
-            text = words.sentences(f"{text}: {words.located(pods)}.", rivals.kinship(self.pod, pods))
-            yield self._covered(term, self._nodes_of(pods)), text
-        both_ways = "The pod has no such rule itself: anti-affinity works both ways." * (not self._terms.anti_affinity)
+            brief = words.sentences(f"The pod's own anti-affinity rules out {self.counted(covered)}.", kinship)
+            yield covered, Finding(words.sentences(f"{text}: {words.located(pods)}.", kinship), brief=brief)
         for term, pods in self._one_sided.items():
+            covered, aside = self._covered(term, self._nodes_of(pods)), rivals.kinship(self.pod, pods)
+            if not aside and not self._terms.anti_affinity:
+                aside = "The pod has no such rule itself: anti-affinity works both ways."
             text = (
-                f"Running pods keep this one away: the required anti-affinity of {words.located(pods)} forbids "
+                f"The required anti-affinity of {words.located(pods)} forbids "
                 f"{self._because(term)} in the same {words.domain_noun(term.topology_key)}."
             )
-            text = words.sentences(text, rivals.kinship(self.pod, pods) or both_ways)
-            yield self._covered(term, self._nodes_of(pods)), text
+            brief = f"The anti-affinity of {words.pods(pods, 1)} keeps this pod off {self.counted(covered)}."
+            yield covered, Finding(words.sentences(text, aside), brief=brief)
 
     def _covered(self, term: Term, hosts: Indices) -> Mask:
         column = self.table.column(term.topology_key)
@@ -198,7 +203,8 @@ class Rules(Explainer):
         if replicas:
             text += f", also in the running pods of {self.pod.pod.workload}"
         copies = [edits.copy_of(softened(replica.pod)) for replica in replicas]
-        return Remedy(text, CHANGE, softened(self.pod.pod), without=replicas, objects=copies)
+        risk = "A pod's affinity can't be edited, so the running pods have to be replaced." if replicas else ""
+        return Remedy(text, CHANGE, softened(self.pod.pod), without=replicas, objects=copies, risk=risk)
 
     def _relabelling(self, term: Term) -> Iterator[Remedy]:
         labels, pod = self.pod.identity.labels, self.pod.pod
@@ -207,7 +213,8 @@ class Rules(Explainer):
         for key in sorted(rule.key for rule in term.query.selector.requirements if not rule.negated)[:1]:
             others = {name: value for name, value in labels.items() if name != key}
             edited = replace(pod, metadata=replace(pod.metadata, labels=others))
-            yield Remedy(f"remove or change the pod's label {key}={labels[key]}", CHANGE + 0.6, edited)
+            risk = "Services, network policies or the pod's own controller may select it by that label."
+            yield Remedy(f"remove or change the pod's label {key}={labels[key]}", CHANGE + 0.6, edited, risk=risk)
 
 
 def _distinct(holders: Holders) -> list[PodInfo]:

@@ -11,7 +11,7 @@ from scoring.cluster.nodes import NodeTable
 from scoring.cluster.pods import PodInfo
 from scoring.explain import edits, words
 from scoring.objects import quantity
-from scoring.objects.admission import LimitRange
+from scoring.objects.admission import Limit, LimitRange
 from scoring.objects.pod import Container, Pod, Resources
 from scoring.release import Release
 
@@ -66,12 +66,11 @@ def source(pod: PodInfo, resource: str, cluster: Cluster) -> Source:
     containers, unexpected = setters(pod.pod, resource, release), surprise(pod.pod, resource, release)
     how = unexpected or f"set by {origin(pod.pod, resource, release)}"
     text = f"The pod's request of {words.amount(resource, whole)} is {how}."
-    for limit_range in cluster.all(LimitRange).values():
-        for limit in limit_range.spec.limits if limit_range.metadata.namespace == pod.identity.namespace else ():
-            default = quantity.amount(resource, (limit.max | limit.default | limit.default_request).get(resource, 0))
-            if default and limit.type == "Container" and any(_asked(each, resource) == default for each in containers):
-                gift = f"gives {words.amount(resource, default)} to each container that requests none"
-                return Source(f"{text} LimitRange {limit_range.key} {gift}.", is_plain=False)
+    for name, limit in _limits(pod.pod, cluster, "Container"):
+        default = quantity.amount(resource, (limit.max | limit.default | limit.default_request).get(resource, 0))
+        if default and any(_asked(each, resource) == default for each in containers):
+            gift = f"gives {words.amount(resource, default)} to each container that requests none"
+            return Source(f"{text} LimitRange {name} {gift}.", is_plain=False)
     limits = {quantity.amount(resource, each.resources.limits.get(resource, 0)) for each in containers}
     if resource in requests.BASIC and whole in limits:
         text += " It equals the limit, as it does when only a limit is given."
@@ -135,6 +134,22 @@ def lowered(pod: Pod, resource: str, limit: int, release: Release) -> Lowered | 
             changes.append(f"{written} for {_role(pod, each)} {each.name}")
             pod = _asking(pod, each, resource, written)
     return Lowered(pod, changes)
+
+
+def is_below_minimum(pod: Pod, resource: str, cluster: Cluster) -> bool:
+    """Whether a LimitRange would refuse the pod before the scheduler ever saw it."""
+    smallest = min((_asked(each, resource) for each in setters(pod, resource, cluster.release)), default=0)
+    return any(
+        asked < quantity.amount(resource, limit.min.get(resource, 0))
+        for kind, asked in (("Container", smallest), ("Pod", total(pod, resource, cluster.release)))
+        for _, limit in _limits(pod, cluster, kind)
+    )
+
+
+def _limits(pod: Pod, cluster: Cluster, kind: str) -> Iterator[tuple[str, Limit]]:
+    for limit_range in cluster.all(LimitRange).values():
+        if limit_range.metadata.namespace == pod.metadata.namespace:
+            yield from ((limit_range.key, limit) for limit in limit_range.spec.limits if limit.type == kind)
 
 
 def _is_pod_level(pod: Pod, resource: str, release: Release) -> bool:

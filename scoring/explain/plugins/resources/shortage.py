@@ -17,6 +17,7 @@ from scoring.plugins.resources.room import usage_in
 
 # With this, a node that has none of a resource is further off than one that has it behind a taint.
 _WHOLLY_ABSENT = 2.1
+_OVERUSE = "A pod that uses more than it requests is among the first to be evicted when its node runs short."
 
 
 class Shortage(Explainer):
@@ -37,16 +38,19 @@ class Shortage(Explainer):
             self._culprit(resource, int(nodes[ranks[resource]])) for resource in sorted(ranks, key=ranks.__getitem__)
         ]
         if findings and self.chosen is None:
-            findings[0] = findings[0]._replace(text=words.sentences(self._overview(short), findings[0].text))
+            first, overview = findings[0], self._overview(short)
+            brief = words.sentences(overview, first.headline)
+            findings[0] = Finding(words.sentences(overview, first.text), first.details, brief)
         yield from findings or super().culprits(nodes)
 
-    def confinement(self) -> str:
+    def confinement(self) -> Finding | None:
         for resource, request in self.filter_state.items():
             allocatable = self.table.allocatable(resource).amounts
             if (large := allocatable >= request).sum() * 2 <= len(large):
                 what = words.amount(resource, request) if allocatable[~large].any() else resource
-                return f"Only {self.named(large)} can offer {what}."
-        return ""
+                offer = f"can offer {what}."
+                return Finding(f"Only {self.named(large)} {offer}", brief=f"Only {self.counted(large)} {offer}")
+        return None
 
     def distance(self) -> Floats:
         distance = np.zeros(self.table.size)
@@ -135,7 +139,7 @@ class Shortage(Explainer):
         rejected = self.scene.rejected_by[self.name]
         if rejected.all() and self._equipped.any() and not self._equipped.all():
             rare = [name for name in self.filter_state if not self.table.allocatable(name).amounts.all()]
-            return f"Only {self.named(self._equipped)} can offer {words.listed(rare)}."
+            return f"Only {self.counted(self._equipped)} can offer {words.listed(rare)}."
         if any(nodes.all() for nodes in short.values()) or not rejected[self.usable].all():
             return ""
         counts = [
@@ -158,8 +162,14 @@ class Shortage(Explainer):
         if self.chosen is not None:
             return Finding(shortfall, [*held, *unexpected])
         asides = unexpected if source.is_plain else [source.text, *unexpected]
-        text = words.sentences(self._diagnosis(resource), shortfall, *asides[:1])
-        return Finding(text, [*[source.text] * source.is_plain, *held, *asides[1:]])
+        too_small = supply.too_small(self.cluster, resource, self.filter_state[resource], self.usable, self._scope)
+        diagnosis = too_small or self._diagnosis(resource)
+        brief = too_small or words.sentences(words.main_clause(diagnosis), words.main_clause(shortfall))
+        return Finding(
+            words.sentences(diagnosis, shortfall, *asides[:1]),
+            [source.text, *held, *asides[1:]] if source.is_plain else [*held, *asides[1:]],
+            words.sentences(brief, self._rollout(resource, node)),
+        )
 
     def _crowding(self, node: int) -> Finding:
         full, limit = self.usable & (self._free["pods"] < 1), self.table.allocatable("pods").amounts[node]
@@ -170,11 +180,9 @@ class Shortage(Explainer):
         )
 
     def _diagnosis(self, resource: str) -> str:
-        """Full, fragmented, or too small. Empty where other nodes do have the room, or only one node is in question."""
+        """Full or fragmented. Empty where other nodes do have the room, or only one node is in question."""
         request, name = self.filter_state[resource], words.resource_name(resource)
         free = self._free[resource][self.usable]
-        if too_small := supply.too_small(self.cluster, resource, request, self.usable, self._scope):
-            return too_small
         if free.max() >= request or len(free) == 1:
             return ""
         spare, nodes = int(free.clip(min=0).sum()), f"the {words.count(len(free), 'node')}{self._scope}"
@@ -184,7 +192,7 @@ class Shortage(Explainer):
                 f"but at most {words.figure(resource, free.max())} on any one."
             )
         left = f"only {words.amount(resource, spare)}" if spare else f"no {name}"
-        return f"{words.capitalized(nodes)} are full, with {left} free between them."
+        return f"{words.capitalized(nodes)} are full: they have {left} free between them."
 
     def _held_by(self, resource: str, node: int) -> list[str]:
         holders, name = self._holders(resource, node), self.table.names[node]
@@ -195,8 +203,8 @@ class Shortage(Explainer):
     def _unexpected(self, resource: str, node: int) -> Iterator[str]:
         """Uses of the resource that are easily overlooked, and without which the pod would fit."""
         holders, lacking, release = self._holders(resource, node), self._lacking(resource, node), self.cluster.release
-        if outgoing := _smallest_clearance(rivals.outgoing(self.pod, holders), resource, lacking):
-            yield rivals.kinship(self.pod, outgoing)
+        if rollout := self._rollout(resource, node):
+            yield rollout
         if leaving := _smallest_clearance([each for each in holders if each.identity.terminating], resource, lacking):
             held = words.amount(resource, sum(_held(other, resource) for other in leaving))
             yield f"Terminating pods keep their requests until they are gone: {words.pods(leaving)} ({held})."
@@ -204,8 +212,13 @@ class Shortage(Explainer):
         for other in list(surpluses)[: words.FEW] if sum(surpluses.values()) >= lacking else ():
             why = requests.surprise(other.pod, resource, release)
             yield f"{other.key} holds {words.amount(resource, _held(other, resource))}, {why}."
-        if lacking <= len(holders) and any(_is_rounded(other, resource) for other in holders):
+        if sum(_rounding(other, resource) for other in (*holders, self.pod)) >= lacking * 1000:
             yield "The shortfall comes from rounding: each pod's fractional request is rounded up to a whole byte."
+
+    def _rollout(self, resource: str, node: int) -> str:
+        """Empty unless the pod would fit without its own old revision."""
+        outgoing = rivals.outgoing(self.pod, self._holders(resource, node))
+        return rivals.kinship(self.pod, _smallest_clearance(outgoing, resource, self._lacking(resource, node)))
 
     def _holders(self, resource: str, node: int) -> list[PodInfo]:
         """Largest first."""
@@ -218,13 +231,18 @@ class Shortage(Explainer):
         if resource == "pods" or (free <= 0 and not nowhere):
             return
         if result := requests.lowered(self.pod.pod, resource, max(free, 0), self.cluster.release):
+            if requests.is_below_minimum(result.pod, resource, self.cluster):
+                return
             cut = request - requests.total(result.pod, resource, self.cluster.release)
             if cut == request:
                 yield Remedy(f"stop requesting {resource}", DISRUPT, result.pod)
                 return
             text = f"request {words.figure(resource, cut)} less {words.resource_name(resource)}"
             cost = TWEAK + CHANGE * cut / request
-            yield Remedy(f"{text} ({words.listed(result.changes)})", cost, result.pod, gist=f"less {resource}")
+            risk = _OVERUSE if resource in ("memory", "ephemeral-storage") else ""
+            yield Remedy(
+                f"{text} ({words.listed(result.changes)})", cost, result.pod, risk=risk, gist=f"less {resource}"
+            )
 
 
 def _smallest_clearance(largest_first: list[PodInfo], resource: str, lacking: int) -> list[PodInfo]:
@@ -241,6 +259,7 @@ def _held(pod: PodInfo, resource: str) -> int:
     return pod.shape.requests.real.get(resource, 0)
 
 
-def _is_rounded(pod: PodInfo, resource: str) -> bool:
+def _rounding(pod: PodInfo, resource: str) -> int:
+    """What rounding up adds to its request, in thousandths of a byte."""
     asked = (container.resources.requests.get(resource, 0) for container in pod.pod.spec.containers)
-    return resource != "cpu" and sum(map(thousandths, asked)) % 1000 > 0
+    return 0 if resource == "cpu" else -sum(map(thousandths, asked)) % 1000

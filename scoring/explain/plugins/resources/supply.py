@@ -58,7 +58,8 @@ def too_small(cluster: Cluster, resource: str, request: int, usable: Mask, scope
     if request > allocatable[largest]:
         text = f"The pod is larger than any node{scope}: the largest has {words.amount(resource, allocatable[largest])}"
         if (capacity := _capacity(table.nodes[largest], resource)) >= request:
-            text += f" allocatable, as the rest of its {words.figure(resource, capacity)} is reserved for the system"
+            fate = "is reported as unhealthy" if "/" in resource else "is reserved for the system"
+            text += f" allocatable, as the rest of its {words.figure(resource, capacity)} {fate}"
         return f"{text}."
     large_enough = (allocatable >= request).nonzero()[0].tolist()
     if all(allocatable[node] - held_by_daemons(cluster, node, resource) < request for node in large_enough):

@@ -34,7 +34,8 @@ class Skewed(Explainer):
         uneven = [skew for skew in self.filter_state if (skew.exceeded(None) & skew.column.present).any()]
         if len(uneven) > 1 and len(nodes) == self.table.size:
             each = (f"the one over {skew.spread.rule.topology_key} allows {self._allowed(skew)}" for skew in uneven)
-            yield Finding(f"The pod's spread constraints can't all be met at once: {', and '.join(each)}.")
+            text = f"The pod's spread constraints can't all be met at once: {', and '.join(each)}."
+            yield Finding(text, brief=words.main_clause(text))
         yield from map(self._uneven, sorted(uneven, key=lambda skew: -skew.exceeded(None).sum()))
         for skew in self.filter_state:
             key, subject = skew.spread.rule.topology_key, counting.described(self.attempt, skew.spread)

@@ -160,12 +160,13 @@ class Binding(ClaimExplainer):
                 f"Claim {claim.key} is pinned to {pinned} by its annotation {SELECTED_NODE}. {fate}".rstrip()
             )
         served, verdicts = self._served[claim.key], list(suitability.verdicts(self.scene, claim))
-        where = f"can get a volume only on {self.named(served)}" if served.any() else "can get a volume on no node"
+        where = f"can get a volume only on {self.named(served)}" if served.any() else "can't get a volume"
         subject = f"Claim {claim.key} ({_size(claim)}, class {claim.class_name}) {where}"
         if suitability.provisions(self._class(claim)):
             return Finding(f"{subject}: {self._provisioning(claim)}.", verdicts if self._volumes else [])
         details = [*verdicts[1:], f"No volume can be made for it: {self._provisioning(claim)}."]
-        return Finding(f"{subject}. {verdicts[0]}", details)
+        why = "" if served.any() else words.each_sentence(verdicts[0])[0]
+        return Finding(f"{subject}. {verdicts[0]}", details, words.sentences(f"{subject}.", why))
 
     def _apart(self) -> Finding | None:
         """Claims that could each be served, but not on one node."""
@@ -181,7 +182,8 @@ class Binding(ClaimExplainer):
                 for key, volume in volumes.items()
                 if volume and (required := volume.spec.node_affinity.required)
             )
-            return Finding(f"No one node can reach all of the pod's volumes: {', and '.join(needs)}.")
+            text = f"No one node can reach all of the pod's volumes: {', and '.join(needs)}."
+            return Finding(text, brief=words.main_clause(text))
         places = [f"Claim {key} alone could be served on {self.named(nodes)}." for key, nodes in alone.items()]
         verdicts = (verdict for claim in state.delayed for verdict in suitability.verdicts(self.scene, claim))
         text = f"No one node has a separate volume for each of the pod's claims, {words.listed(alone)}."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from scoring.arrays import Indices
-from scoring.explain import edits, words
+from scoring.explain import edits, slips, words
 from scoring.explain.explainer import CHANGE, TWEAK, Explainer, Finding, Remedy
 from scoring.explain.plugins.volumes import suitability
 from scoring.objects.meta import Metadata
@@ -34,7 +34,9 @@ class ClaimExplainer(Explainer):
         if self.filter_state is not None:
             yield from self.node_culprits(nodes)
         else:
-            yield from [Finding(fault.text, fault.details) for fault in self._faults] or super().culprits(nodes)
+            yield from [Finding(fault.text, fault.details, fault.text) for fault in self._faults] or super().culprits(
+                nodes
+            )
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         if self.filter_state is not None:
@@ -65,14 +67,18 @@ class ClaimExplainer(Explainer):
         if claim is None:
             return self._missing(volume, key)
         if claim.metadata.deletion_timestamp:
-            return Fault(f"Claim {key} is being deleted.", "Let the deletion finish, then create the claim again.")
+            advice = (
+                "Let the deletion finish, then create the claim again. "
+                "If its data matters, first set its volume's persistentVolumeReclaimPolicy to Retain."
+            )
+            return Fault(f"Claim {key} is being deleted.", advice)
         name = claim.spec.volume_name
         if name and (claim.status.phase == "Lost" or name not in self.cluster.all(PersistentVolume)):
             advice = "The volume has to be restored, or the claim deleted and created again, which loses its data."
             return Fault(f"Claim {key} is bound to volume {name}, which no longer exists.", advice)
         owner, uid = claim.metadata.controller, self.pod.pod.metadata.uid
         if volume.ephemeral and uid and (owner is None or owner.uid != uid):
-            advice = "Delete that claim, or rename the volume, so that the pod can get its own."
+            advice = "Rename the volume, so that the pod gets its own claim. Deleting the other may lose its data."
             return Fault(f"Claim {key} has the name of this pod's ephemeral volume, but isn't the pod's.", advice)
         return None if is_bound(claim) else self._unbound(claim)
 
@@ -87,7 +93,7 @@ class ClaimExplainer(Explainer):
         elsewhere = [claim.namespace for claim in claims if claim.name == name]
         details = [f"There is one in namespace {words.some(elsewhere)}, but a pod can use only its own namespace's."]
         remedy = None
-        if meant := words.closest(name, [claim.name for claim in claims if claim.namespace == namespace]):
+        if meant := slips.meant(name, [claim.name for claim in claims if claim.namespace == namespace]):
             volumes = edits.swapped(
                 self.attempt.spec.volumes, volume, replace(volume, persistent_volume_claim=ClaimSource(meant))
             )
@@ -115,7 +121,7 @@ class ClaimExplainer(Explainer):
                 advice = f"{advice} Marking a storage class as the default would also do."
             return Fault(f"{subject}, and has no storage class, so nothing will provision it.", advice, None, volumes)
         if name not in classes:
-            if meant := words.closest(name, classes):
+            if meant := slips.meant(name, classes):
                 advice = f"A claim's class can't be changed: create the claim again with class {meant}."
                 return Fault(f"{subject}, and its storage class {name} doesn't exist. Was {meant} meant?", advice)
             existing = (

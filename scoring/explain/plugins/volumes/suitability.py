@@ -29,6 +29,10 @@ if TYPE_CHECKING:
     from scoring.explain.scene import Scene
 
 NO_PROVISIONER = "kubernetes.io/no-provisioner"
+_OTHER_MODE = (
+    "The pod must change to match: a Block volume goes under volumeDevices, and a Filesystem under volumeMounts."
+)
+_OTHER_ACCESS = "Pods on other nodes may then be unable to share it."
 
 
 def provisions(storage_class: StorageClass) -> bool:
@@ -63,10 +67,8 @@ def verdicts(scene: "Scene", claim: PersistentVolumeClaim) -> Iterator[str]:
 
 def verdict(scene: "Scene", volume: PersistentVolume, claim: PersistentVolumeClaim) -> str:
     if why := matching.mismatch(volume, claim):
-        released = " (it is Released, and keeps that claimRef until it is cleared)" * (
-            volume.status.phase == "Released"
-        )
-        return f"Volume {volume.key} doesn't suit claim {claim.metadata.name}: {why}{released}."
+        released = " It is Released, and keeps that claimRef until it is cleared." * (volume.status.phase == "Released")
+        return f"Volume {volume.key} doesn't suit claim {claim.metadata.name}: {why}.{released}"
     return f"Volume {volume.key} suits claim {claim.metadata.name}, {whereabouts(scene, volume)}"
 
 
@@ -86,9 +88,9 @@ def whereabouts(scene: "Scene", volume: PersistentVolume) -> str:
 
 def _why_none(table: NodeTable, rule: NodeRequirement) -> str:
     if not table.column(rule.key).numbers:
-        return "No node has that label at all. Is the volume's CSI driver, which sets it, running on the nodes?"
+        return "No node has that label at all. If the volume's CSI driver sets it, is the driver running on the nodes?"
     if rule.key == HOSTNAME and not labels.meeting(table, rule).any():
-        return "The volume is local to a node that has been removed or renamed."
+        return "The volume is local to a node that has been removed or renamed, unless the name is mistyped."
     return labels.why_none(table, rule)
 
 
@@ -97,19 +99,23 @@ def adaptations(volume: PersistentVolume, claim: PersistentVolumeClaim) -> Itera
     if volume.status.phase == "Released":
         freed = replace(volume, spec=replace(volume.spec, claim_ref=None), status=Phase("Available"))
         if matching.mismatch(freed, claim) is None:
-            text = f"clear the claimRef of volume {volume.key}, which still holds its last user's data"
-            yield Remedy(text, TWEAK, objects=[freed])
+            risk = "It still holds its last user's data, which this pod could read or overwrite."
+            yield Remedy(f"clear the claimRef of volume {volume.key}", TWEAK, objects=[freed], risk=risk)
         return
     has, wants, size = volume.spec, claim.spec, volume.spec.capacity.get("storage", 0)
-    for change, spec in (
-        (f"asking for {size}", replace(wants, resources=Resources({"storage": size}))),
-        (f"with volumeMode {has.volume_mode}", replace(wants, volume_mode=has.volume_mode)),
-        (f"with access mode {words.listed(has.access_modes)}", replace(wants, access_modes=has.access_modes)),
-        ("without its selector", replace(wants, selector=None)),
+    for change, spec, risk in (
+        (f"asking for {size}", replace(wants, resources=Resources({"storage": size})), ""),
+        (f"with volumeMode {has.volume_mode}", replace(wants, volume_mode=has.volume_mode), _OTHER_MODE),
+        (
+            f"with access mode {words.listed(has.access_modes)}",
+            replace(wants, access_modes=has.access_modes),
+            _OTHER_ACCESS,
+        ),
+        ("without its selector", replace(wants, selector=None), ""),
     ):
         if matching.mismatch(volume, claim) and not matching.mismatch(volume, edited := replace(claim, spec=spec)):
             text = f"recreate claim {claim.key} {change}, to take volume {volume.key}"
-            yield Remedy(text, TWEAK, objects=[edited], gist=f"recreate {claim.key}")
+            yield Remedy(text, TWEAK, objects=[edited], risk=risk, gist=f"recreate {claim.key}")
 
 
 def shrinking(claim: PersistentVolumeClaim, room: int) -> Iterator[Remedy]:

@@ -39,7 +39,7 @@ class Restrictions(ClaimExplainer):
     def node_culprits(self, nodes: Indices) -> Iterator[Finding]:
         kinship = rivals.kinship(self.pod, self._in_the_way(int(nodes[0])))
         findings = [Finding(text) for text in self._taken_claims()] or super().node_culprits(nodes)
-        return (Finding(words.sentences(text, kinship), details) for text, details in findings)
+        return (each._replace(text=words.sentences(each.text, kinship)) for each in findings)
 
     def node_remedies(self, node: int) -> Iterator[Remedy]:
         return edits.clearing(self.attempt, self._in_the_way(node))
@@ -72,8 +72,8 @@ class Limits(ClaimExplainer):
 
     def node_culprits(self, nodes: Indices) -> Iterator[Finding]:
         nodes = self.among_usable(nodes)
-        for text, _ in super().node_culprits(nodes[:1]):
-            yield Finding(f"The pod's volumes would be too many to attach on {self.named(nodes)}. {text}")
+        for nearest in super().node_culprits(nodes[:1]):
+            yield Finding(f"The pod's volumes would be too many to attach on {self.counted(nodes)}. {nearest.text}")
 
     def node_blockers(self, node: int) -> Iterator[str]:
         attachments = up_to_date(self.cluster, Attachments)
@@ -92,6 +92,7 @@ class Limits(ClaimExplainer):
                 other
                 for other in self.cluster.residents(self.table.names[node])
                 if any(volume.driver == driver for volume in volumes_of(self.cluster, other.pod))
+                and other.priority <= self.pod.priority
             ]
             users.sort(key=lambda other: other.priority)
             yield from edits.clearing(self.attempt, users[: attached + new - limit])
