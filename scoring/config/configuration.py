@@ -1,8 +1,9 @@
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from scoring.config import hints
 from scoring.config.document import API_VERSION, Document, ProfileSection, convert, invalid, refuse_retired_version
 from scoring.config.profiles import ProfileBuilder
 from scoring.errors import InputError
@@ -15,6 +16,8 @@ from scoring.release import Release
 
 if TYPE_CHECKING:
     from scoring.extenders.extender import Extender
+
+_NONE_GIVEN = "No scheduler configuration was given, so the default profile was assumed."
 
 
 @dataclass(frozen=True)
@@ -61,28 +64,32 @@ def configure(fields: dict[str, Any] | None, release: Release, without: Collecti
         ProfileBuilder(section, f"profiles[{index}]", release, without).build(percentage, extenders)
         for index, section in enumerate(document.profiles or [ProfileSection()])
     ]
-    notes = []
-    if fields is None:
-        notes.append("No scheduler configuration was given, so the default profile was assumed.")
-    if document.api_version != API_VERSION:
-        notes.append(
-            f"The configuration is {document.api_version}, which {release.name} no longer takes. It was read as v1."
-        )
-    configured = {
-        config.name or "a nameless plugin" for section in document.profiles for config in section.plugin_config
-    }
-    if idle := sorted(configured - {*without, *(name for profile in profiles for name in profile.by_name)}):
-        notes.append(f"The configuration has arguments for {', '.join(idle)}, which no profile enables.")
-    if any(binding.args.shape for profile in profiles if (binding := profile.by_name.get("VolumeBinding"))):
-        notes.append("VolumeBinding's shape was ignored: scoring by storage capacity is not modelled.")
-    if without:
-        notes.append(f"Run without {', '.join(without)}, so the real scheduler may decide otherwise.")
+    notes = [_NONE_GIVEN] if fields is None else []
     return Configuration(
         {profile.name: profile for profile in profiles},
         document.pod_initial_backoff_seconds,
         document.pod_max_backoff_seconds,
-        notes,
+        [*notes, *_notes(document, profiles, release, without)],
     )
+
+
+def _notes(document: Document, profiles: list[Profile], release: Release, without: Collection[str]) -> Iterator[str]:
+    """On whatever doesn't do what it seems to."""
+    if document.api_version != API_VERSION:
+        yield f"The configuration is {document.api_version}, which {release.name} no longer takes. It was read as v1."
+    configured = {
+        config.name or "a nameless plugin" for section in document.profiles for config in section.plugin_config
+    }
+    if idle := sorted(configured - {*without, *(name for profile in profiles for name in profile.by_name)}):
+        yield f"The configuration has arguments for {', '.join(idle)}, which no profile enables."
+    disabled = {name for section in document.profiles for name in section.plugins.disabled_names()}
+    for name in sorted(disabled - registry.PLUGINS.keys()):
+        if hint := hints.for_plugin(name):
+            yield f"Disabling {name} does nothing, as schedscope has no such plugin. {hint}"
+    if any(binding.args.shape for profile in profiles if (binding := profile.by_name.get("VolumeBinding"))):
+        yield "VolumeBinding's shape was ignored: scoring by storage capacity is not modelled."
+    if without:
+        yield f"Run without {', '.join(without)}, so the real scheduler may decide otherwise."
 
 
 def _check_versions_of_arguments(document: Document, release: Release) -> None:

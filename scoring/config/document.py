@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta
 
+from scoring.config import hints
 from scoring.config.values import signed_seconds
 from scoring.errors import ConfigurationError
 from scoring.framework.plugin import Point
@@ -69,6 +70,9 @@ class PluginSets(Section, frozen=True):
 
     def enabled_names(self) -> set[str]:
         return {entry.name for each in msgspec.structs.astuple(self) for entry in each.enabled}
+
+    def disabled_names(self) -> set[str]:
+        return {entry.name for each in msgspec.structs.astuple(self) for entry in each.disabled}
 
     def at(self, point: Point) -> PluginSet:
         found: PluginSet = getattr(self, re.sub("(?<=.)(?=[A-Z])", "_", point).lower())
@@ -153,7 +157,9 @@ class Document(Section, frozen=True):
         if self.pod_max_backoff_seconds < self.pod_initial_backoff_seconds:
             raise ValueError("podMaxBackoffSeconds: must be at least podInitialBackoffSeconds")
         for index, profile in enumerate(self.profiles):
-            if profile.scheduler_name == "" or (profile.scheduler_name is None and len(self.profiles) > 1):
+            if profile.scheduler_name == "":
+                raise ValueError(f"profiles[{index}].schedulerName: can't be empty")
+            if profile.scheduler_name is None and len(self.profiles) > 1:
                 raise ValueError(f"profiles[{index}].schedulerName: every profile needs one when there are several")
         _refuse_repeats("profiles", (profile.scheduler_name for profile in self.profiles))
 
@@ -173,7 +179,8 @@ def convert(fields: object, kind: type[T], path: str = "") -> T:
     try:
         converted = msgspec.convert(fields, kind)
     except msgspec.ValidationError as error:
-        raise invalid("", problem_in(str(error), path)) from error
+        problem, hint = problem_in(str(error), path), hints.for_field(str(error), kind)
+        raise invalid("", f"{problem}. {hint}" if hint else problem) from error
     _refuse_dropped_fields(fields, converted, path)
     return converted
 

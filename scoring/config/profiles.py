@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from scoring.config import hints
 from scoring.config.document import PluginSet, ProfileSection, convert, invalid
 from scoring.framework.plugin import POINTS, AnyPlugin, Point
 from scoring.framework.profile import Profile
@@ -13,6 +14,8 @@ from scoring.release import Release
 
 if TYPE_CHECKING:
     from scoring.extenders.extender import Extender
+
+_MOST_NAMES_LOOKED_UP = 50
 
 
 class ProfileBuilder:
@@ -97,12 +100,8 @@ class ProfileBuilder:
 
     def _plugin(self, name: str, enabled_at: str) -> AnyPlugin:
         if name not in self._made:
-            kind = registry.find(name) or registry.stand_in(name, beside=self._enabled_anywhere())
-            if kind is None:
-                raise invalid(
-                    f"{self._path}.plugins.{enabled_at}.enabled",
-                    f"schedscope has no plugin {name}. To run without it, add --without-plugin {name}",
-                )
+            if (kind := self._find(name)) is None:
+                raise invalid(f"{self._path}.plugins.{enabled_at}.enabled", self._lacking(name))
             arguments = self._arguments(name, kind)
             try:
                 self._made[name] = kind(arguments, self._release)
@@ -111,8 +110,18 @@ class ProfileBuilder:
             self._made[name].name = name
         return self._made[name]
 
-    def _enabled_anywhere(self) -> set[str]:
-        return {*self._multi_point, *self._section.plugins.enabled_names()}
+    def _find(self, name: str) -> type[AnyPlugin] | None:
+        return registry.find(name) or registry.stand_in(name, beside=self._section.plugins.enabled_names())
+
+    def _lacking(self, name: str) -> str:
+        """Names all of the profile's unknown plugins, so that one more try is enough."""
+        if not name:
+            return "an entry has no name"
+        enabled = sorted(self._section.plugins.enabled_names() - {"", name, *self._without})
+        others = [other for other in enabled[:_MOST_NAMES_LOOKED_UP] if not self._find(other)]
+        options = " ".join(f"--without-plugin {each}" for each in (name, *others))
+        way_round = f"To run without it{' and the other unknown ones' if others else ''}, add {options}"
+        return " ".join(filter(None, [f"schedscope has no plugin {name}.", hints.for_plugin(name), way_round]))
 
     def _arguments(self, name: str, kind: type[AnyPlugin]) -> object:
         if kind.arguments is None:

@@ -20,6 +20,7 @@ KIND = "KubeSchedulerConfiguration"
 _HEADER = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": KIND}
 _PERCENTAGE = "percentageOfNodesToScore"
 _NAMES_THE_KIND = re.compile(rf"""(^|[{{,] *)["']?kind["']?: *["']?{KIND}|^ +"kind": *"{KIND}""", re.M)
+_OPENS_AS_A_DOCUMENT = re.compile(r"(\s|#.*\n|---)*+(apiVersion|kind):")
 _FIRST_WORD = re.compile(r"^(?:[A-Z]+(?![a-z])|[A-Z])")
 _END_OF_KEY = re.compile(rb"""(?<=[A-Za-z])(?=["'] *:| *:\s)""")
 _KEY_NUMBER = "--key-"
@@ -51,15 +52,17 @@ def in_config_map(data: msgspec.Raw, source: str) -> Iterator[Found]:
         case _:
             return
     for text in filter(_NAMES_THE_KIND.search, texts):
-        piece = Piece(bytearray(text.encode()), 0)
+        piece, origin = Piece(bytearray(text.encode()), 0), f"ConfigMap {name} in {source}"
         try:
             documents = parse_documents(piece)
-        except MalformedError:  # a script or template that writes a configuration
+        except MalformedError as error:
+            if _OPENS_AS_A_DOCUMENT.match(text) and "{{" not in text:  # or else a script or template that writes one
+                yield Found({}, {}, origin, in_config_map=True, flaw=str(error))
             continue
         for document in documents:
             match msgspec.json.decode(document):
                 case {"kind": "KubeSchedulerConfiguration"}:
-                    for found in plain(document, f"ConfigMap {name} in {source}"):
+                    for found in plain(document, origin):
                         yield found._replace(in_config_map=True, flaw=repeated_key(piece))
 
 
@@ -89,7 +92,8 @@ def _repeats(value: Any, path: str = "") -> Iterator[str]:
 
 def choose(candidates: list[Found]) -> tuple[Found, list[Found]]:
     """The one to use and those that differ from it. A file of its own leads, then the default scheduler's."""
-    chosen = min(candidates, key=lambda found: (found.in_config_map, not _serves_default_scheduler(found.fields)))
+    readable = [found for found in candidates if found.fields] or candidates
+    chosen = min(readable, key=lambda found: (found.in_config_map, not _serves_default_scheduler(found.fields)))
     if chosen.flaw:
         raise InputError(f"{chosen.source}: {chosen.flaw}")
     return chosen, [found for found in candidates if found.fields != chosen.fields]

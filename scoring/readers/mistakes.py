@@ -61,6 +61,8 @@ def likely_cause(piece: Piece) -> str | None:
         return "JSON has no // comments; remove them"
     if re.search(r"^[ \w-]*:?\xa0", start, re.M):
         return "it has no-break spaces, as text copied from a web page does; replace them with ordinary ones"
+    if re.search(r"name: \* *$", start, re.M):
+        return 'a lone * has to be quoted in YAML; write name: "*"'
     if "\x1b[" in start:
         return "it has a terminal's colour codes; write it again with colours off"
     return _stray_text(piece)

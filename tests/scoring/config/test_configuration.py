@@ -70,6 +70,13 @@ def test_zero_in_a_profile_overrides_the_global_percentage():
     [
         (configuration(percentageOfNodesToScore=101), "percentageOfNodesToScore: expected a whole number <= 100"),
         (configuration(percentOfNodes=5), "percentOfNodes: there is no such field"),
+        (profile(plugins={"multipoint": {}}), "multipoint: there is no such field. Was multiPoint meant?"),
+        (plugin_args("NodeResourcesFit", scoringStrategy={"weights": {}}), "The fields at that level are type, "),
+        (plugin_args("NodeResourcesFit", scoringStrategy={"type": "Most"}), "are LeastAllocated, MostAllocated"),
+        (profile(plugins={"score": {"enabled": names("NodeResourceFit")}}), "Was NodeResourcesFit meant?"),
+        (profile(plugins={"score": {"enabled": names("SelectorSpread")}}), "Its successor is PodTopologySpread."),
+        (profile(plugins={"score": {"enabled": names("A", "B")}}), "add --without-plugin A --without-plugin B"),
+        (profile(plugins={"score": {"enabled": [{"weight": 2}]}}), "score.enabled: an entry has no name"),
         (configuration(podInitialBackoffSeconds=20), "podMaxBackoffSeconds: must be at least"),
         (configuration(profiles=[{}, {"schedulerName": "b"}]), "profiles[0].schedulerName"),
         (configuration(profiles=[{"schedulerName": "a"}] * 2), "profiles[1]: a is listed twice"),
@@ -130,6 +137,12 @@ def test_a_beta_version_is_read_as_v1_with_a_note():
 def test_leaving_out_a_misspelt_plugin_is_refused():
     with pytest.raises(InputError, match="no profile enables"):
         built(None, without=["NodeResourceFit"])
+
+
+def test_disabling_a_misspelt_plugin_gets_a_note():
+    config = profile(plugins={"score": {"disabled": names("ImageLocallity", "NodePorts", "*")}})
+    (note,) = configure(config, RELEASE).notes
+    assert note == "Disabling ImageLocallity does nothing, as schedscope has no such plugin. Was ImageLocality meant?"
 
 
 def test_a_shape_for_storage_gets_a_note():

@@ -40,6 +40,13 @@ def test_a_repeated_key_in_a_config_map_is_refused_only_if_that_one_is_used(tmp_
     assert read(tmp_path, [node("n"), config_map("twice", text), PACKING]).configuration == PACKING
 
 
+def test_a_config_map_with_broken_yaml_is_not_passed_over_for_the_default_profile(tmp_path):
+    broken = config_map("broken", f"{yaml.safe_dump(configuration())}profiles:\n- schedulerName: a\n   plugins: {{}}\n")
+    with pytest.raises(InputError, match=r"ConfigMap broken in .*: not valid YAML: line 5"):
+        read(tmp_path, [node("n"), broken])
+    assert read(tmp_path, [node("n"), broken, config_map("main", yaml.safe_dump(PACKING))]).configuration == PACKING
+
+
 def test_configz_keys_become_the_ordinary_ones(tmp_path):
     extender = {"URLPrefix": "https://a", "EnableHTTPS": True, "TLSConfig": {"CAFile": "ca", "KeyData": "c2VjcmV0"}}
     configz = {"componentconfig": {"Profiles": [], "Extenders": [extender], "ClientConnection": {"QPS": 50}}}
