@@ -7,13 +7,14 @@ from django.db import transaction
 from django.db.models.expressions import RawSQL
 
 from dashboard.history import ids
-from dashboard.history.models import CycleRow, StoredRoster
+from dashboard.history.models import Block, CycleRow, StoredRoster
 from dashboard.history.pruning import delete_cycles
 from dashboard.history.writing import CycleBatch
 from dashboard.latency.writing import add_to_rollups
 from dashboard.runs.models import Run
 from scoring import packing
 from scoring.logs import fingerprint
+from scoring.record import block
 from scoring.record.cycle import Cycle, Record
 
 _IMPORTED = CycleRow.objects.exclude(fingerprint="")  # the index's own condition, so that it is used
@@ -21,14 +22,25 @@ _IMPORTED = CycleRow.objects.exclude(fingerprint="")  # the index's own conditio
 
 def find(fingerprints: Collection[str]) -> dict[str, int]:
     """The ids of those that are stored."""
-    wanted = RawSQL(", ".join(["%s"] * len(fingerprints)), list(fingerprints))  # the ORM is slow to check each value
-    return _not_being_deleted(_IMPORTED.filter(fingerprint__in=wanted).values_list("fingerprint", "pk"))
+    rows = _IMPORTED.filter(fingerprint__in=_unchecked(fingerprints))
+    return _not_being_deleted(rows.values_list("fingerprint", "pk"))
 
 
 def find_by_opening(cycle: Cycle) -> int | None:
     """The whole copy of a cycle whose end is cut off."""
     rows = _IMPORTED.filter(pod=cycle.pod).values_list("at", "pk")
     return _not_being_deleted((fingerprint.of_opening(cycle.pod, at), pk) for at, pk in rows).get(cycle.fingerprint)
+
+
+def load(cycle_ids: Collection[int]) -> dict[int, block.Block]:
+    """Their arrays stay packed, or passing over a known cycle would take longer than storing a new one."""
+    rows = Block.objects.filter(pk__in=_unchecked(cycle_ids)).values_list("pk", "data")
+    return {cycle_id: packing.unpack(bytes(data), block.Block) for cycle_id, data in rows}
+
+
+def _unchecked(values: Collection[str | int]) -> RawSQL:
+    """For `__in`, as the ORM is slow to check each value."""
+    return RawSQL(", ".join(["%s"] * len(values)), list(values))
 
 
 def _not_being_deleted(matches: Iterable[tuple[str, int]]) -> dict[str, int]:

@@ -8,13 +8,15 @@ can be asked for with `of_opening`. The time comes first, so that a log fills th
 import hashlib
 import itertools
 from array import array
+from collections.abc import Sized
 
 import numpy as np
 
 from scoring.arrays import Ints
 from scoring.logs.clock import ZONE_STEP
 from scoring.logs.entries import Entry
-from scoring.record.cycle import Record
+from scoring.record.block import Block
+from scoring.record.cycle import Cycle, Record
 
 _ZONE_STEP_MICROSECONDS = ZONE_STEP * 10**6
 
@@ -35,10 +37,17 @@ def of_opening(pod: str, at: float) -> str:
 
 def fullness(record: Record) -> int:
     """From 0 to 255. Of two copies of a cycle, the one that has lost less to a cut has the higher figure."""
-    cycle, nodes = record
+    return _fullness(record.cycle, record.nodes.plugins, record.nodes.rejections)
+
+
+def stored_fullness(block: Block) -> int:
+    return _fullness(block.cycle, block.plugins, block.reasons)
+
+
+def _fullness(cycle: Cycle, plugins: Sized, rejections: Sized) -> int:
     if cycle.outcome == "incomplete":
         return 0
-    parts = 1 + bool(nodes.plugins) + bool(nodes.rejections) + bool(cycle.timings)
+    parts = 1 + bool(plugins) + bool(rejections) + bool(cycle.timings)
     return min(parts + 1 + len(cycle.preemption.victims), 255) if cycle.preemption else parts
 
 
