@@ -7,14 +7,14 @@ from contextlib import ExitStack
 
 import msgspec
 from django.db import DatabaseError
+from django.db.models import Q
 from django.db.models.functions import Now
 
-from dashboard.history import ids, reading
+from dashboard.history import ids
 from dashboard.history.models import CycleRow
 from dashboard.imports import copies, turns
 from dashboard.live import wakeups
 from dashboard.runs import saving
-from dashboard.runs.leases import one_term_from_now
 from dashboard.runs.models import Run
 from dashboard.runs.writer import BATCH_SECONDS, RunWriter
 from scoring.errors import InputError
@@ -26,6 +26,7 @@ from scoring.wording import counted
 PATIENCE_SECONDS = 10  # with another import of the same log
 _LOOKED_UP_AT_ONCE = 400
 _MOST_WAITING = 2000
+_BEING_WRITTEN = Q(status=Run.Status.RUNNING, deadline__gt=Now())  # a killed import's lease has lapsed
 
 
 class Importer:
@@ -126,14 +127,14 @@ class Importer:
         """Whether the log's cycles so far are in a run that another import is still writing."""
         if self._writer or self.run_id is None:
             return False
-        return Run.objects.filter(pk=self.run_id, status=Run.Status.RUNNING, deadline__gt=Now()).exists()
+        return Run.objects.filter(_BEING_WRITTEN, pk=self.run_id).exists()
 
     def _keep_fuller(self, repeats: Sequence[tuple[int, Record]]) -> None:
         if self._uncommitted:
             self._commit()
-        stored = reading.load_records([cycle_id for cycle_id, _ in repeats])
+        stored = copies.load([cycle_id for cycle_id, _ in repeats])
         for cycle_id, record in repeats:
-            if cycle_id in stored and fingerprint.fullness(record) > fingerprint.fullness(stored[cycle_id]):
+            if cycle_id in stored and fingerprint.fullness(record) > fingerprint.stored_fullness(stored[cycle_id]):
                 copies.replace(cycle_id, stored[cycle_id].cycle, record)
                 self._runs_to_recount.add(ids.run_of(cycle_id))
                 self.completed += 1
@@ -150,14 +151,12 @@ class Importer:
         writer.add(Record(cycle, record.nodes))
 
     def _open_run(self) -> RunWriter:
-        idle_runs = Run.objects.visible().exclude(status__in=Run.UNFINISHED)
+        idle_runs = Run.objects.visible().exclude(_BEING_WRITTEN)
         if run := idle_runs.filter(pk=self.run_id or 0).first():
             self._tally, _ = _count_stored(run.pk)
             self._tally.cycles, self._profiles = run.cycles, dict.fromkeys(run.profiles)
         else:
-            run = Run.objects.create(
-                name=self._name, source="log", created_by=self._created_by, deadline=one_term_from_now()
-            )
+            run = saving.new_run(self._name, "log", self._created_by)
         self.run_id = run.pk
         return self._stack.enter_context(saving.recording(run))
 

@@ -48,6 +48,8 @@ def reap() -> None:
 def _cause_of_death(run: Run) -> str | None:
     if run.status == Run.Status.DELETING:
         return None
+    if run.source == "log":
+        return "The import stopped before the end. Import the log again to add the rest."
     if not run.on_worker:
         return "The command that was saving this run stopped before the end."
     if run.attempts >= MOST_ATTEMPTS:

@@ -14,10 +14,10 @@ from dashboard.runs.writer import RunWriter
 _RECORDABLE = set(Run.Status) - {Run.Status.DELETING}
 
 
-def new_run(name: str, source: str = "command") -> Run:
+def new_run(name: str, source: str = "command", created_by: str = "") -> Run:
     """One that no worker takes. The reaper ends it unless `recording` holds it."""
     try:
-        return Run.objects.create(name=name, source=source, deadline=one_term_from_now())
+        return Run.objects.create(name=name, source=source, created_by=created_by, deadline=one_term_from_now())
     except DatabaseError as error:
         raise _not_saved(error) from error
 

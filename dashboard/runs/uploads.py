@@ -26,6 +26,10 @@ from dashboard.runs import upload_reader
 _readers = threading.BoundedSemaphore(2)  # each may take gigabytes
 
 
+class TimeLimitError(scoring.InputError):
+    """The subprocess was killed for taking too long."""
+
+
 class Upload(NamedTuple):
     files: Sequence[UploadedFile]
     config: UploadedFile | None
@@ -46,15 +50,25 @@ def read(upload: Upload) -> tuple[bytes, uploading.Imported | None]:
         checkpoint = run_limited(reading, folder)
         if not batches.stat().st_size:
             return checkpoint, None
-        storing = functools.partial(
-            uploading.store,
-            batches,
-            name=upload.name,
-            created_by=upload.created_by,
-            database=connection.settings_dict,
-            working_directory=Path.cwd(),
-        )
-        return checkpoint, msgspec.json.decode(run_limited(storing, folder), type=uploading.Imported)
+        return checkpoint, _store(batches, upload, folder)
+
+
+def _store(batches: Path, upload: Upload, folder: str) -> uploading.Imported:
+    storing = functools.partial(
+        uploading.store,
+        batches,
+        name=upload.name,
+        created_by=upload.created_by,
+        database=connection.settings_dict,
+        working_directory=Path.cwd(),
+    )
+    try:
+        return msgspec.json.decode(run_limited(storing, folder), type=uploading.Imported)
+    except TimeLimitError:
+        raise scoring.InputError(
+            f"Storing the log took more than {settings.UPLOAD_READER_SECONDS} seconds. Its run keeps the cycles stored "
+            "so far. Upload it again to add more, or add all the rest with `schedscope import LOG --save`."
+        ) from None
 
 
 @contextmanager
@@ -91,7 +105,7 @@ def run_limited(read: Callable[[], bytes], folder: str) -> bytes:
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise scoring.InputError(
+        raise TimeLimitError(
             f"Reading the files took more than {request.seconds} seconds. The commands have no such limit."
         ) from None
     if done.returncode == upload_reader.REFUSED:

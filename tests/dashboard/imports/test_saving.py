@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from django.db import OperationalError, connection
+from django.db.models.functions import Now
 
 from dashboard.history import ids, reading
 from dashboard.history.models import CycleRow
@@ -126,6 +127,13 @@ def test_a_run_that_is_still_being_written_is_not_taken_over(monkeypatch):
     second = save(refused("a/p", 1) + refused("a/p", 2))
     assert (second.added, second.known) == (1, 1)
     assert second.run_id != first.run_id
+
+
+def test_the_run_of_a_killed_import_is_continued():
+    save(refused("a/p", 1))
+    Run.objects.update(status=Run.Status.RUNNING, deadline=Now())  # no worker has been there to fail it
+    save(refused("a/p", 1) + refused("a/p", 2))
+    assert Run.objects.values_list("status", "cycles").get() == ("finished", 2)
 
 
 def test_a_deleted_run_can_be_imported_again_at_once():

@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 import scoring
 from dashboard.history import rebuilding
+from dashboard.runs import uploads
 from dashboard.runs.models import Run
 from tests.scoring.logs import test_simulator as simulator
 from tests.scoring.logs.helpers import SAMPLES, bound, sample
@@ -17,10 +18,8 @@ CLUSTER = json.dumps({"apiVersion": "v1", "kind": "List", "items": [node("a"), p
 
 
 def post(client, files, **fields):
-    uploads = [
-        SimpleUploadedFile(name, data.encode() if isinstance(data, str) else data) for name, data in files.items()
-    ]
-    return client.post("/api/runs", {"files": uploads, **fields})
+    sent = [SimpleUploadedFile(name, data.encode() if isinstance(data, str) else data) for name, data in files.items()]
+    return client.post("/api/runs", {"files": sent, **fields})
 
 
 def bundle():
@@ -79,6 +78,20 @@ def test_a_refused_upload_stores_nothing(operator, files, message):
     reply = post(operator, files)
     assert (reply.status_code, sources()) == (400, [])
     assert reply.json()["detail"].startswith(message)
+
+
+def test_a_log_that_takes_too_long_to_store_says_how_to_go_on(operator, settings, monkeypatch):
+    run_limited = uploads.run_limited
+
+    def then_leave_no_time(read, folder):
+        result = run_limited(read, folder)
+        settings.UPLOAD_READER_SECONDS = 0
+        return result
+
+    monkeypatch.setattr(uploads, "run_limited", then_leave_no_time)
+    reply = post(operator, {"a.log": sample()})
+    assert reply.status_code == 400
+    assert "Its run keeps the cycles stored so far. Upload it again" in reply.json()["detail"]
 
 
 def test_a_logs_configuration_can_be_downloaded_and_run(operator):

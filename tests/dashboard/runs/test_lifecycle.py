@@ -140,7 +140,14 @@ def test_an_interrupted_save_keeps_what_it_had(error, status):
     assert (Run.objects.get().status, CycleRow.objects.count()) == (status, 1)
 
 
-def test_a_killed_command_is_not_resumed():
-    run = Run.objects.create(name="saved", source="command", status="running")
+@pytest.mark.parametrize(
+    ("source", "error"),
+    [
+        ("command", "The command that was saving this run stopped before the end."),
+        ("log", "The import stopped before the end. Import the log again to add the rest."),
+    ],
+)
+def test_a_killed_command_is_not_resumed(source, error):
+    run = Run.objects.create(name="saved", source=source, status="running")
     lapse(run)
-    assert (run.status, run.error) == ("failed", "The command that was saving this run stopped before the end.")
+    assert (run.status, run.error) == ("failed", error)
