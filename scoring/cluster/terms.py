@@ -12,7 +12,7 @@ from scoring.cluster.selectors import PodQuery
 from scoring.cluster.shape import Term
 
 
-class Ledger:
+class TermTable:
     """Terms of one sort, with a row for each distinct (part of a query, domain, weight). A vacant row has query 0."""
 
     def __init__(self, cluster: Cluster, selections: Selections) -> None:
@@ -80,9 +80,9 @@ class ResidentTerms(View):
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
         selections = cluster.view(Selections)
-        self.affinity = Ledger(cluster, selections)
-        self.anti_affinity = Ledger(cluster, selections)
-        self.preferred = Ledger(cluster, selections)
+        self.affinity = TermTable(cluster, selections)
+        self.anti_affinity = TermTable(cluster, selections)
+        self.preferred = TermTable(cluster, selections)
         self.reading_namespace_labels: Counter[PodQuery] = Counter()
 
     def update(self, pod: PodInfo, node: int, sign: int) -> None:
