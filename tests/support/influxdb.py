@@ -32,11 +32,11 @@ auth-enabled = true
 
 class InfluxDB(Service):
     def create_user_and_database(self):
-        self._post(
-            "query",
-            urllib.parse.urlencode({"q": f"CREATE USER {USERNAME} WITH PASSWORD '{PASSWORD}' WITH ALL PRIVILEGES"}),
-        )
-        self._post("query", urllib.parse.urlencode({"q": f"CREATE DATABASE {DATABASE}"}))
+        self.create_user(USERNAME)
+        self._execute(f"CREATE DATABASE {DATABASE}")
+
+    def create_user(self, name):
+        self._execute(f"CREATE USER {name} WITH PASSWORD '{PASSWORD}' WITH ALL PRIVILEGES")
 
     @property
     def url(self):
@@ -57,8 +57,12 @@ class InfluxDB(Service):
         ]
         self._post(f"write?db={DATABASE}", "\n".join(lines))
 
-    def logged_queries(self, naming):
-        return [line for line in self.process.output().splitlines() if '"POST /query' in line and naming in line]
+    def request_count(self, username):
+        """A request is logged some time after its reply."""
+        return self.process.output().count(f" - {username} [")
+
+    def _execute(self, statement):
+        self._post("query", urllib.parse.urlencode({"q": statement}))
 
     def _post(self, path, body):
         credentials = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()

@@ -87,10 +87,11 @@ def test_the_arguments_win_over_labels_and_a_uuid_stays_text(influx):
 
 
 def test_one_query_serves_all_nodes_and_the_cycles_that_follow(influx):
-    scheduler = start(influx, [*TWO_SOCKETS, *(on(f"n{n}", f"u{n}") for n in range(90))], pods=5, cacheFor="1h")
+    influx.create_user("counted")
+    cluster = [*TWO_SOCKETS, *(on(f"n{n}", f"u{n}") for n in range(90))]
+    scheduler = start(influx, cluster, pods=5, cacheFor="1h", username="counted")
     assert len(list(scheduler.cycles())) == 5
-    # The log has the names of a query's parameters, and no other test's query has this many.
-    assert len(influx.process.wait_until(lambda: influx.logged_queries(naming="uuid90"))) == 1
+    assert influx.process.wait_until(lambda: influx.request_count("counted")) == 1
 
 
 def test_a_run_goes_on_while_influxdb_is_stopped_or_hung(influx):
