@@ -159,12 +159,16 @@ class Explainer:
     def label(self, node: int, key: str) -> str | None:
         return self.table.nodes[node].metadata.labels.get(key)
 
-    def counted(self, nodes: Indices | Mask) -> str:
+    def counted(self, nodes: Mask) -> str:
         """For a headline, which has room for one name."""
-        count = nodes.sum() if nodes.dtype == bool else len(nodes)
-        if count == 1:
-            return self.named(nodes)
-        return "every node" if count == self.table.size else words.count(count, "node")
+        return self.named(nodes) if nodes.sum() == 1 else words.count(nodes.sum(), "node")
+
+    def affected(self, nodes: Mask) -> str:
+        """Rejected nodes, for a headline. Those that the pod couldn't use anyway are left out."""
+        relevant = nodes & self.usable if nodes[self.usable].any() else nodes
+        if relevant.sum() == 1 or not nodes[self.usable].all():
+            return self.counted(relevant)
+        return "every node" if nodes.all() else "every node that it may use"
 
     def named(self, nodes: Indices | Mask) -> str:
         """`a, b, c and 4 more`."""

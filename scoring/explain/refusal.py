@@ -16,8 +16,9 @@ def cause(scene: Scene, plugin: str) -> tuple[str, str]:
     findings = [confinement, explainer.findings[0]] if confinement else explainer.findings[:1]
     others = blockers.other_causes(scene, [plugin, confiner or plugin])
     brief = words.sentences(*(finding.headline for finding in findings))
-    if others and explainer.confines:  # a rule that leaves some nodes is only half of the cause
-        brief += f" The nodes that remain are ruled out by {words.listed(_noun(scene, name) for name in others)}."
+    if explainer.confines and not scene.rejected_by[plugin].all():  # a rule that leaves some nodes is half of the cause
+        nouns = words.listed(_noun(scene, name) for name in others)
+        brief += f" The nodes that remain are ruled out by {nouns}." if others else " No node meets both."
     told = words.sentences(*(finding.text for finding in findings), preemption.why_not(scene))
     return brief, words.sentences(told, _also(scene, others, told))
 

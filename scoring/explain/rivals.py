@@ -35,10 +35,13 @@ def peers(pod: PodInfo, others: Sequence[PodInfo]) -> list[PodInfo]:
 
 
 def kinship(pod: PodInfo, in_the_way: Sequence[PodInfo]) -> str:
-    """Empty if they are strangers, and not about to leave."""
+    """Empty if they are strangers."""
     workload = pod.pod.workload
     if outgoing(pod, in_the_way):
         return f"The rollout of {workload} is blocked by its own old revision."
-    if leaving := [other for other in in_the_way if other.identity.terminating]:
-        return f"Terminating pods count until they are gone: {words.pods(leaving)}."
     return f"The replicas of {workload} are in each other's way." if peers(pod, in_the_way) else ""
+
+
+def lingering(in_the_way: Sequence[PodInfo]) -> str:
+    leaving = [other for other in in_the_way if other.identity.terminating]
+    return f"Terminating pods count until they are gone: {words.pods(leaving)}." if leaving else ""

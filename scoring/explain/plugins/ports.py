@@ -34,8 +34,10 @@ class Ports(Explainer):
         text = f"{subject} {verb} host {ports} taken by {words.pods(holders)}."
         network = "With hostNetwork, each containerPort is a host port." * self.attempt.spec.host_network
         kinship = rivals.kinship(self.pod, holders)
-        brief = f"Host {ports} {words.agree(len(taken), 'is', 'are')} taken on {self.counted(nodes)}."
-        yield Finding(words.sentences(text, network, kinship), brief=words.sentences(brief, kinship))
+        brief = f"The pod finds host {ports} taken on {self.affected(self.scene.rejected_by[self.name])}."
+        yield Finding(
+            words.sentences(text, network, kinship, rivals.lingering(holders)), brief=words.sentences(brief, kinship)
+        )
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         holders, spec = self._holders(node), self.attempt.spec

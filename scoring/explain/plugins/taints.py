@@ -54,7 +54,10 @@ class Cordons(Explainer):
 
     def culprits(self, nodes: Indices) -> Iterator[Finding]:
         text = f"{self.named(nodes)} {words.agree(len(nodes), 'is', 'are')} cordoned."
-        yield Finding(text, brief=f"A cordon rules out {self.counted(nodes)}." if len(nodes) > 1 else "")
+        yield Finding(
+            text,
+            brief=f"A cordon rules out {self.affected(self.scene.rejected_by[self.name])}." if len(nodes) > 1 else "",
+        )
 
     def distance(self) -> float:
         return NEAR * 1.2
@@ -85,7 +88,8 @@ class Taints(Explainer):
                 told.add(fact)
                 fault = f"The pod doesn't tolerate the taint {_described(taint)}"
                 text = words.sentences(f"{fault} on {self.named(rejected)}.", self._near(taint))
-                yield Finding(text, brief=f"{fault} on {self.counted(rejected)}.")
+                tainted = np.isin(np.arange(self.table.size), rejected)
+                yield Finding(text, brief=f"{fault} on {self.affected(tainted)}.")
 
     def echoes(self) -> Mask:
         """Cordoning a node also taints it."""

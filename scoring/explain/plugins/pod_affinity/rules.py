@@ -138,8 +138,13 @@ class Rules(Explainer):
             covered, kinship = self._covered(term, self._nodes_of(pods)), rivals.kinship(self.pod, pods)
             noun = words.domain_noun(term.topology_key)
             text = f"The pod's own anti-affinity forbids sharing a {noun} with {words.query(term.query)}"
-            brief = words.sentences(f"The pod's own anti-affinity rules out {self.counted(covered)}.", kinship)
-            yield covered, Finding(words.sentences(f"{text}: {words.located(pods)}.", kinship), brief=brief)
+            brief = words.sentences(f"The pod's own anti-affinity rules out {self.affected(covered)}.", kinship)
+            yield (
+                covered,
+                Finding(
+                    words.sentences(f"{text}: {words.located(pods)}.", kinship, rivals.lingering(pods)), brief=brief
+                ),
+            )
         for term, pods in self._one_sided.items():
             covered, aside = self._covered(term, self._nodes_of(pods)), rivals.kinship(self.pod, pods)
             if not aside and not self._terms.anti_affinity:
@@ -148,8 +153,8 @@ class Rules(Explainer):
                 f"The required anti-affinity of {words.located(pods)} forbids "
                 f"{self._because(term)} in the same {words.domain_noun(term.topology_key)}."
             )
-            brief = f"The anti-affinity of {words.pods(pods, 1)} keeps this pod off {self.counted(covered)}."
-            yield covered, Finding(words.sentences(text, aside), brief=brief)
+            brief = f"The anti-affinity of {words.pods(pods, 1)} keeps this pod off {self.affected(covered)}."
+            yield covered, Finding(words.sentences(text, aside, rivals.lingering(pods)), brief=brief)
 
     def _covered(self, term: Term, hosts: Indices) -> Mask:
         column = self.table.column(term.topology_key)

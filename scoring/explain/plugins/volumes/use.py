@@ -37,9 +37,10 @@ class Restrictions(ClaimExplainer):
         yield from self._taken_claims()
 
     def node_culprits(self, nodes: Indices) -> Iterator[Finding]:
-        kinship = rivals.kinship(self.pod, self._in_the_way(int(nodes[0])))
+        users = self._in_the_way(int(nodes[0]))
+        asides = rivals.kinship(self.pod, users), rivals.lingering(users)
         findings = [Finding(text) for text in self._taken_claims()] or super().node_culprits(nodes)
-        return (each._replace(text=words.sentences(each.text, kinship)) for each in findings)
+        return (each._replace(text=words.sentences(each.text, *asides)) for each in findings)
 
     def node_remedies(self, node: int) -> Iterator[Remedy]:
         return edits.clearing(self.attempt, self._in_the_way(node))
@@ -73,7 +74,7 @@ class Limits(ClaimExplainer):
     def node_culprits(self, nodes: Indices) -> Iterator[Finding]:
         nodes = self.among_usable(nodes)
         for nearest in super().node_culprits(nodes[:1]):
-            yield Finding(f"The pod's volumes would be too many to attach on {self.counted(nodes)}. {nearest.text}")
+            yield Finding(f"The pod's volumes would be too many to attach on {self.named(nodes)}. {nearest.text}")
 
     def node_blockers(self, node: int) -> Iterator[str]:
         attachments = up_to_date(self.cluster, Attachments)
