@@ -23,7 +23,7 @@ V = TypeVar("V", bound="View")
 K = TypeVar("K", bound=Object)
 
 # Views and shapes keep traces of pods that have left. Starting afresh now and then keeps memory flat.
-_DEPARTURES_BETWEEN_SWEEPS = 20_000
+_DEPARTURES_BETWEEN_SWEEPS = 2_000
 
 
 class View:
