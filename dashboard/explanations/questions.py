@@ -3,6 +3,7 @@
 from dashboard.explanations import aftermath, clusters
 from dashboard.history import ids, presenting, reading
 from dashboard.runs.models import find_run
+from scoring.errors import InputError
 from scoring.explain import Explanation, NodeReport, explain, explain_node
 from scoring.explain.events import placement
 from scoring.explain.recomputing import with_all_scores
@@ -22,12 +23,22 @@ def explanation(cycle_id: int, node: str | None) -> Explanation:
 
 def in_markdown(cycle_id: int) -> list[str]:
     """The gist of the explanation, in paragraphs."""
-    found = explanation(cycle_id, None)
+    try:
+        found = explanation(cycle_id, None)
+    except InputError as error:
+        return unexplained(error)
     if found.outcome in ("incomplete", "error"):  # the cycle's own words say all that is known
         return []
     sentences = (found.sentence, found.reasoning, found.later and found.later.text, found.differs, found.no_fix)
-    fixes = "\n".join(f"- {markdown_text(fix.text)}" for fix in found.fixes)
-    return [*(markdown_text(each) for each in sentences if each), *(["Fixes, smallest first:", fixes] if fixes else [])]
+    paragraphs = [markdown_text(each) for each in sentences if each]
+    if found.fixes:
+        paragraphs += ["Fixes, smallest first:", "\n".join(f"- {markdown_text(fix.text)}" for fix in found.fixes)]
+    return paragraphs
+
+
+def unexplained(error: Exception) -> list[str]:
+    """In place of `in_markdown`, since the scores are worth having without it."""
+    return [markdown_text(f"This cycle could not be explained. {error}")]
 
 
 def node_report(cycle_id: int, node: str) -> NodeReport:

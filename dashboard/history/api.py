@@ -8,9 +8,7 @@ from typing_extensions import TypedDict
 from dashboard.history import export_api, finding, presenting, reading, report_api
 from dashboard.history.presenting import NodeTable, Summary
 from dashboard.history.search import Search
-from dashboard.web.paging import Natural
 from scoring.errors import InputError
-from scoring.record import debug
 
 router = Router()
 router.add_router("", export_api.router)
@@ -57,13 +55,6 @@ def get_cycle(request: HttpRequest, cycle_id: int) -> dict[str, Any]:
 def get_nodes(request: HttpRequest, cycle_id: int) -> NodeTable:
     """Every node of the cycle, as columns: scored, rejected or left out by sampling."""
     return presenting.node_table(cycle_id, reading.load_record(cycle_id))
-
-
-@router.get("/cycles/{int:cycle_id}/markdown")
-def get_markdown(request: HttpRequest, cycle_id: int, top: Natural = 10) -> HttpResponse:
-    """Koordinator's top-N table. It is empty if no node was scored."""
-    table = debug.score_table(reading.load_record(cycle_id), top)
-    return HttpResponse(f"{table}\n" if table else "", "text/markdown; charset=utf-8")
 
 
 @router.get("/cycles/{int:cycle_id}/debug")

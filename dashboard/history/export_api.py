@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 import msgspec
-from django.http import HttpRequest, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import Field, Query, Router
 from ninja.errors import HttpError
 
@@ -10,7 +10,8 @@ from dashboard.history import exporting, finding, reading
 from dashboard.history.exporting import Format
 from dashboard.history.search import Search
 from dashboard.web.downloads import download
-from scoring.record.debug import markdown_text
+from dashboard.web.paging import Natural
+from scoring.record import debug
 
 router = Router()
 
@@ -41,11 +42,20 @@ def export_cycle(request: HttpRequest, cycle_id: int, format: Format = "csv") ->
     return _file(request, exporting.of_cycle(cycle_id, record, format, why), f"cycle-{cycle_id}", format)
 
 
+@router.get("/cycles/{int:cycle_id}/markdown")
+def get_markdown(request: HttpRequest, cycle_id: int, top: Natural = 10, explained: bool = False) -> HttpResponse:
+    """Koordinator's top-N table, if any node was scored. With `explained`, the answer and any fixes come first."""
+    record = reading.load_record(cycle_id)
+    opening = exporting.introduction(record, _explanation(cycle_id)) if explained else ""
+    table = debug.score_table(record, top)
+    return HttpResponse(opening + (f"{table}\n" if table else ""), "text/markdown; charset=utf-8")
+
+
 def _explanation(cycle_id: int) -> list[str]:
     try:
         return msgspec.json.decode(asking.ask(questions.in_markdown, cycle_id).content, type=list[str])
-    except HttpError as error:  # the scores are worth having without it
-        return [markdown_text(f"This cycle could not be explained. {error}")]
+    except HttpError as error:
+        return questions.unexplained(error)
 
 
 def _file(request: HttpRequest, pieces: Iterator[str], name: str, form: Format) -> StreamingHttpResponse:

@@ -64,7 +64,7 @@ def of_cycle(cycle_id: int, record: Record, form: Format, why: Sequence[str] = (
         yield f"{msgspec.json.encode(presenting.detail(cycle_id, record)).decode()}\n"
         return
     if form == "markdown":
-        yield _introduction(record, why)
+        yield introduction(record, why)
     yield from of_table(nodes_of(cycle_id, record), form)
 
 
@@ -101,15 +101,16 @@ def utc_time(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _introduction(record: Record, why: Sequence[str]) -> str:
+def introduction(record: Record, why: Sequence[str]) -> str:
     cycle = record.cycle
-    result = cycle.node if cycle.node and not cycle.observed else headline.detail(record)
+    is_plain_placement = not cycle.observed and not cycle.preemption
+    result = cycle.node if cycle.node and is_plain_placement else headline.detail(record)
     whose = "the real scheduler's log" if cycle.source == "log" else "schedscope's engine"
+    source = f"Scores are weighted, and from {whose}." if record.nodes.plugins else f"From {whose}."
     paragraphs = [
         f"**{markdown_text(cycle.pod)}** ({cycle.outcome}): {markdown_text(result)}",
         *why,
-        f"{cycle.feasible:,} of {cycle.evaluated:,} nodes passed the filters at {utc_time(cycle.at)}. "
-        f"Scores are weighted, and from {whose}.",
+        f"{cycle.feasible:,} of {cycle.evaluated:,} nodes passed the filters at {utc_time(cycle.at)}. {source}",
         *map(markdown_text, cycle.notes),
     ]
     return "".join(f"{paragraph}\n\n" for paragraph in paragraphs)

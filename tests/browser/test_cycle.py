@@ -42,7 +42,7 @@ def test_a_placed_pod_leads_with_its_margin(first_attempt):
     page.get_by_role("button", name="Copy as Markdown").click()
     expect(page.get_by_text("Copied")).to_be_visible()
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied.startswith("default/web goes to web-10")
+    assert copied.startswith("**default/web** (scheduled): web-10")
     assert sentence in copied
     assert "| 0 | default/web | web-10 |" in copied
 

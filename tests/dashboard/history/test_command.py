@@ -1,11 +1,14 @@
 import json
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
 
 from dashboard.cli import main
+from dashboard.explanations import questions
 from dashboard.history import ids
 from dashboard.runtime import startup
+from scoring.errors import InputError
 from tests.dashboard.builders import record, stored
 
 
@@ -36,6 +39,13 @@ def test_it_prints_what_the_api_exports(run, viewer, form, inline_workers):
     first = ids.cycle_id(run.pk, 1)
     exported = viewer.get(f"/api/cycles/{first}/export?format={form}").getvalue()
     assert history("--cycle", first, "-o", form).stdout_bytes == exported
+
+
+def test_a_cycle_is_printed_even_if_it_cannot_be_explained(run, monkeypatch):
+    monkeypatch.setattr(questions, "explanation", mock.Mock(side_effect=InputError("Plugin Own is not installed")))
+    printed = history("--cycle", ids.cycle_id(run.pk, 1), "-o", "markdown").stdout
+    assert "could not be explained. Plugin Own is not installed" in printed
+    assert "| a | chosen |" in printed
 
 
 def test_reports(run):

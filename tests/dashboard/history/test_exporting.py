@@ -81,11 +81,13 @@ def test_a_thinned_cycle_still_lists_the_nodes_that_passed(viewer):
     assert [(row["node"], row["total"]) for row in table] == [("a", "9"), ("c", "8"), ("b", "")]
 
 
-def test_a_cycle_in_markdown_has_its_explanation_and_fixes(viewer, inline_workers):
-    run = finished_run(node("a", cpu="4"), pod("web", cpu="5"))
-    exported = text(viewer, f"/api/cycles/{ids.cycle_id(run.pk, 1)}/export?format=markdown")
+@pytest.mark.parametrize("rest", ["export?format=markdown", "markdown?explained=true"])
+def test_a_cycle_in_markdown_has_its_explanation_and_fixes(viewer, inline_workers, rest):
+    run = finished_run(node("<a>", cpu="4"), pod("[web](x)", cpu="5"))
+    exported = text(viewer, f"/api/cycles/{ids.cycle_id(run.pk, 1)}/{rest}")
     assert "larger than any node" in exported
     assert "\n- Request 1 less CPU" in exported
+    assert not re.search(r"(?<!\\)[<\[]", exported)
 
 
 def test_a_cycle_is_exported_even_if_no_worker_explains_it(viewer, monkeypatch):
