@@ -1,5 +1,6 @@
 """The orders that a search can have, and cursors, which are positions in one."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,10 +38,11 @@ class Order(NamedTuple):
         return further | Q((columns[0], position[0])) & self.past(columns[1:], position[1:])
 
     def position_of(self, cursor: str) -> Position:
-        position = tuple(int(part) if part.isdigit() else float(part) for part in cursor.split("_"))
-        if len(position) != len(self.columns) or max(map(abs, position)) >= 2**63:
-            raise InputError("That cursor is from another search. Start again without one.")
-        return position
+        with contextlib.suppress(ValueError):
+            position = tuple(int(part) if part.isdigit() else float(part) for part in cursor.split("_"))
+            if len(position) == len(self.columns) and all(abs(value) < 2**63 for value in position):
+                return position
+        raise InputError("That cursor is not from this search. Start again without one.")
 
 
 def order_of(search: Search) -> Order:

@@ -45,7 +45,6 @@ Number = Annotated[int, Field(ge=0, lt=ids.PER_RUN)]
 Duration = Annotated[Natural, BeforeValidator(_nanoseconds)]
 Moment = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_epoch_seconds)]
 Name = Annotated[str, Field(max_length=1000), AfterValidator(_plain_name)]
-Cursor = Annotated[str, Field(pattern=r"^(-?[0-9]{1,19}(\.[0-9]{1,25})?(e-[0-9]{1,3})?_)?[0-9]{1,19}$")]
 Sort = Literal["newest", "oldest", "slowest"]
 
 
@@ -90,7 +89,7 @@ class Filters(PodFilters):
     since: Moment | None = Field(None, description="Seconds since the epoch, or ISO 8601 (UTC unless it has a zone).")
     until: Moment | None = Field(None, description="In the same form as since.")
     last: Duration | None = Field(None, description="Only so far back from now: 15m, 6h, 7d.")
-    cursor: Cursor | None = Field(None, description="The `next` of the previous page.")
+    cursor: Name = Field("", description="The `next` of the previous page.")
 
     def in_run(self, run_id: int) -> "Search":
         """Newest first."""

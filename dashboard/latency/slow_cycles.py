@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from dashboard.history import finding, reading
 from dashboard.history.ordering import cursor_at
-from dashboard.history.search import Cursor, Search
+from dashboard.history.search import Name, Search
 from dashboard.latency import stalls
 from dashboard.latency.timeline import Seconds
 from dashboard.runs.models import Run
@@ -18,7 +18,7 @@ _MOST_EXAMINED = 500  # for one page. The culprit is in a cycle's block, where n
 
 
 class SlowCycleQuery(Schema):
-    cursor: Cursor | None = Field(None, description="The `next` of the previous page.")
+    cursor: Name = Field("", description="The `next` of the previous page.")
     limit: int = Field(50, ge=1, le=500)
     since: Seconds | None = None
     until: Seconds | None = None

@@ -109,6 +109,8 @@ def test_every_node_is_scored_rejected_or_unsampled(viewer):
         f"/api/cycles?cursor={10**30}",
         f"/api/cycles?run={10**12}",
         "/api/cycles?cursor=abc",
+        "/api/cycles?cursor=nan_1",
+        "/api/cycles?cursor=1_inf",
         "/api/cycles?cursor=5&sort=slowest",
         "/api/cycles?limit=0",
         "/api/cycles?outcome=lost",
