@@ -8,7 +8,7 @@ from datetime import datetime
 
 from dashboard.history.models import ChangeBatch, Checkpoint
 from dashboard.runs.models import Run
-from scoring import Scheduler
+from scoring import NO_CALLS, Scheduler
 from scoring.explain.playback import Playback
 
 MOST_CLUSTERS = 6
@@ -43,6 +43,7 @@ def scheduler_before(run: Run, number: int) -> Iterator[Scheduler | None]:
             kept.playback.feed(bytes(data))
             kept.last_batch = key
         with kept.playback.before(number) as scheduler:
+            scheduler.access = NO_CALLS  # a reader's question never reaches another system
             yield scheduler
     _kept.append(kept)
     while len(_kept) > MOST_CLUSTERS or (_kept[1:] and sum(each.playback.size for each in _kept) > MOST_OBJECTS):

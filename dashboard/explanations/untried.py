@@ -11,7 +11,7 @@ from dashboard.explanations import clusters
 from dashboard.history import ids
 from dashboard.history.search import PodFilters
 from dashboard.runs.models import find_run
-from scoring import NO_CALLS, Scheduler
+from scoring import Scheduler
 from scoring.explain import Explanation, explain_pod
 from scoring.objects.pod import Pod
 from scoring.wording import some_of
@@ -43,10 +43,7 @@ def matching(any_cycle_id: int, filters: dict[str, Any]) -> UntriedPods:
 def without_gates(any_cycle_id: int, pod: str) -> Explanation:
     with _as_it_stands(any_cycle_id) as scheduler:
         if scheduler and any((each.pod, each.reason) == (pod, "gated") for each in _untried(scheduler)):
-            access, scheduler.access = scheduler.access, NO_CALLS  # explaining never calls another system
-            found = explain_pod(scheduler, pod)
-            scheduler.access = access
-            return found
+            return explain_pod(scheduler, pod)
     raise Http404(f"This run has no gated pod {pod}.")
 
 

@@ -16,6 +16,8 @@ const ORDERS = [
   ["oldest", "Oldest first"],
   ["slowest", "Slowest first"],
 ];
+// Any other filter is on something that only a cycle has.
+const FOR_UNTRIED_PODS = ["q", "pod", "namespace", "workload", "last", "since"];
 
 /** Give the `run` to search, or `runs` to choose from. `restart` searches again from the first page. */
 export function searchPanel({ columns, run, runs, actions }) {
@@ -45,9 +47,9 @@ export function searchPanel({ columns, run, runs, actions }) {
   return { element: el("div.stack", cycles, untried.element), restart };
 }
 
-// Pods without a cycle have no outcome or node. Across runs, they are looked for only by name.
+// Across runs, pods without a cycle are looked for only by name.
 function runsWithUntried(query, runs) {
-  if (query.outcome || query.node || query.from_number) return [];
+  if (Object.keys(filterQuery()).some((name) => !FOR_UNTRIED_PODS.includes(name))) return [];
   if (query.run) return runs.filter(({ id }) => id === Number(query.run));
   return query.q || query.pod || query.namespace || query.workload ? runs : [];
 }
