@@ -71,7 +71,9 @@ def advise(comparison: Comparison, report: Report) -> Advice:
     cheaper = [(variant, column) for variant, column in tried if column.ranges["cost"][1] < ceiling]
     contenders = [(variant, column) for variant, column in cheaper if not worse.get(column.name)]
     if not contenders:
-        reason = "No variant is both clearly cheaper than today’s and as good, so keep what you have."
+        reason = (
+            f"No variant is both over {_SMALLEST_SAVING:.0%} cheaper than today’s and as good, so keep what you have."
+        )
         return Advice(None, reason, idle, worse)
     variant, best = min(contenders, key=lambda pair: sum(pair[1].ranges["cost"]))
     saving = 1 - sum(best.ranges["cost"]) / sum(today.ranges["cost"])

@@ -32,8 +32,8 @@ function ranked(result, found) {
 
 function filtered(result, found) {
   const evidence = [
-    sideBySide([preferencesPanel(found), culpritsPanel(found)], [fixesPanel(found)]),
-    sideBySide([nearestPanel(found)], [funnelPanel(found), comparePanel(result, found)]),
+    sideBySide([preferencesPanel(found), culpritsPanel(found)], [fixesPanel(found), funnelPanel(found)]),
+    sideBySide([nearestPanel(found)], [comparePanel(result, found)]),
   ];
   const isAutoscaling = found.events.some((event) => event.is_autoscaler);
   return isAutoscaling ? [eventsPanel(found), evidence] : [evidence, eventsPanel(found)];

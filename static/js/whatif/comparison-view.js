@@ -50,6 +50,7 @@ export function legend({ variants, moved_by_chance, cost_unit, priced_by }) {
   return el(
     "p.panel-note",
     `▲ and ▼ mark a difference from “${variants[0].name}” that is larger than the luck of ties. `,
+    "Green is better, red is worse, and blue is for you to judge. ",
     moved_by_chance > 0 && `Another seed alone moves ${count(moved_by_chance, "pod")}. `,
     `Cost is the work that kube-scheduler would do, in ${cost_unit}${price}.`,
   );

@@ -30,5 +30,6 @@ export function skewPanel({ variants }) {
 function shaded(range, scale) {
   if (!range) return el("span.score.even", NONE);
   const text = [...new Set(range)].map(number).join(" – ");
-  return el("span.score", { vars: { color: "var(--chart-p99)", share: range[0] / scale } }, text);
+  const share = range[0] > 1 ? range[0] / scale : 0; // the most even spread may leave a skew of 1
+  return el("span.score", { vars: { color: "var(--chart-p99)", share } }, text);
 }
