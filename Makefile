@@ -7,8 +7,7 @@ AXE ?= 4.14.1
 SEED ?= $(shell $(PYTHON) -c 'import random; print(random.randrange(10**6))')
 
 # Sets then iterate in the same order in every run of the tests.
-test fuzz: export PYTHONHASHAXE ?= 4.14.1
-SEED ?= 0
+test fuzz: export PYTHONHASHSEED ?= 0
 
 .PHONY: run install test lint format agreement fuzz fixtures bench tools pin help
 
