@@ -44,7 +44,8 @@ class Capacity(msgspec.Struct):
             return f"No more of {self.pod} fit. {self.message}"
         count = f"{self.copies:,} more of {self.pod} {'fits' if self.copies == 1 else 'fit'}"
         nodes = counted(len(self.by_node), "node")
-        return f"{count}, on {nodes}. What runs out first: {self.runs_out[0].reason}."
+        first = self.runs_out[0].reason.removeprefix("Insufficient ").replace("Too many pods", "pod slots")
+        return f"{count}, on {nodes}. What runs out first: {first}."
 
     def as_dict(self) -> dict[str, Any]:
         return {"sentence": self.sentence, **msgspec.to_builtins(self)}

@@ -78,7 +78,7 @@ def test_an_edited_pod_gets_a_page_and_then_a_count(server, visit):
     expect(page).to_have_url(re.compile(r"/what-ifs/\d+"))
     expect(page.get_by_text("In the original cycle, default/fond went to small.")).to_be_visible()
     press(page, "How many more fit?")
-    expect(page.locator("h1")).to_have_text(re.compile("^3 more of default/fond fit, on 1 node.*Insufficient cpu"))
+    expect(page.locator("h1")).to_have_text(re.compile("^3 more of default/fond fit, on 1 node.*first: cpu"))
 
 
 def test_variants_from_the_form_side_by_side(server, visit, tmp_path):

@@ -118,7 +118,7 @@ def test_a_stored_run_stands_in_for_files(cluster, tmp_path):
 def test_capacity_says_what_runs_out(tmp_path):
     items = [*NODES, node("off", unschedulable=True), running(pod("web", cpu="500m", memory="1Gi"), "n0")]
     result = schedscope("capacity", write_list(tmp_path / "cluster.json", items), "--pod", "default/web")
-    assert result.stdout.startswith("15 more of default/web fit, on 4 nodes. What runs out first: Insufficient memory.")
+    assert result.stdout.startswith("15 more of default/web fit, on 4 nodes. What runs out first: memory.")
     assert "node(s) were unschedulable" in result.stdout.partition("NEVER FITS")[2]
 
 

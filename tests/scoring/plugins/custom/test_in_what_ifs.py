@@ -38,7 +38,7 @@ def test_a_comparison_says_why_a_pod_got_no_verdict(enable):
 def test_nodes_that_a_plugin_always_refused_are_not_what_runs_out(enable):
     config = enable(scoring.NodePlugin, filter_node=lambda self, pod, node: None if node.name == "a" else "spot")
     answer = count_copies(history_with(config))
-    assert answer.sentence == "2 more of default/p fit, on 1 node. What runs out first: Insufficient cpu."
+    assert answer.sentence == "2 more of default/p fit, on 1 node. What runs out first: cpu."
     assert answer.never_fits == [capacity.Limit("spot", 2)]
 
 
