@@ -15,6 +15,12 @@ class Migration(migrations.Migration):
                 ("debug_filters", models.BooleanField(default=False)),
                 ("plugin_metrics_sample_percent", models.PositiveSmallIntegerField(default=100)),
                 ("plugin_metrics_sample_percent_by_profile", models.JSONField(default=dict)),
+                ("slow_cycle_ms", models.FloatField(default=10)),
+                ("debug_name", models.TextField(blank=True, default="")),
+                ("debug_namespace", models.TextField(blank=True, default="")),
+                ("debug_selector", models.TextField(blank=True, default="")),
+                ("debug_until", models.DateTimeField(null=True)),
+                ("kept_scores_percent", models.PositiveSmallIntegerField(default=100)),
             ],
         ),
     ]
