@@ -2,15 +2,15 @@
 
 import json
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import LoopbackServer, QuietHandler
 
 
-class ExtenderServer(ThreadingHTTPServer):
+class ExtenderServer(LoopbackServer):
     """Each verb is a function from the request to the reply: JSON, or a function that writes to the handler."""
 
     def __init__(self, tls=None, **verbs):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.verbs = verbs
@@ -18,14 +18,6 @@ class ExtenderServer(ThreadingHTTPServer):
         self.authorizations = set()
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/scheduler"
         self.name = f"extender 127.0.0.1:{self.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def handle_error(self, request, client_address):
         """Tests hang up on it on purpose."""
@@ -35,7 +27,7 @@ class ExtenderServer(ThreadingHTTPServer):
         return {"urlPrefix": self.url, "weight": 1, **{f"{verb}Verb": verb for verb in self.verbs}, **fields}
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self):
@@ -49,16 +41,6 @@ class _Handler(BaseHTTPRequestHandler):
             reply(self)
         else:
             self.answer(200, json.dumps(reply).encode())
-
-    def answer(self, status, body=b"", **headers):
-        self.send_response(status)
-        for name, value in {"Content-Length": len(body), **headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
 
 
 def names_in(request):

@@ -1,9 +1,8 @@
 """A stand-in for kube-scheduler's metrics, with its names and buckets."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 from prometheus_client import CollectorRegistry, Gauge, Histogram, generate_latest
+
+from tests.support.loopback import LoopbackServer, QuietHandler
 
 
 class FakeScheduler:
@@ -37,33 +36,18 @@ class FakeScheduler:
         return Histogram(f"scheduler_{name}_duration_seconds", "", labels, buckets=buckets, registry=self._registry)
 
 
-class MetricsServer(HTTPServer):
+class MetricsServer(LoopbackServer):
     """Gives every GET the same reply, on loopback."""
 
     def __init__(self, body, status=200, **headers):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.reply = status, headers, body
         self.requests = []
         self.url = f"http://127.0.0.1:{self.server_port}"
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
 
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_GET(self):
         self.server.requests.append((self.path, self.headers))
         status, headers, body = self.server.reply
-        self.send_response(status)
-        for name, value in {"Content-Length": len(body), **headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        """Keeps the tests' output clean."""
+        self.answer(status, body, **headers)
