@@ -23,6 +23,7 @@ from dashboard.watch.client import Client
 from dashboard.watch.follower import STEP_SECONDS, Follower
 from dashboard.watch.progress import Progress
 from scoring import InputError, Record, Scheduler
+from scoring.cluster.cluster import on_node
 from scoring.framework.cycle import Result
 from scoring.objects.kinds import AnyObject
 from scoring.objects.pod import Pod, PodCondition
@@ -127,7 +128,7 @@ class Binder(Follower):
 
         def finish(error: str | None) -> None:
             if error:
-                self._undo(pod, pod, error)
+                self._undo_binding(pod, error)
             else:
                 self.progress.bound += 1
 
@@ -147,12 +148,14 @@ class Binder(Follower):
         original = known[item.key]
 
         def finish(error: str | None) -> None:
-            wait.written += 1
+            wait.writing -= 1
             wait.error = wait.error or error
-            if error and known.get(item.key) is item:
+            if error and known.get(item.key) == item:
                 self._put(original)
 
-        self._outbox.add(Errand(pod, functools.partial(self._writes.reserve, item), finish))
+        if item != original:  # or else it is reserved already, as for another pod with the same claim
+            wait.writing += 1
+            self._outbox.add(Errand(pod, functools.partial(self._writes.reserve, item), finish))
 
     def _end_volume_waits(self) -> None:
         for key, (wait, binding) in list(self._volume_waits.items()):
@@ -175,14 +178,26 @@ class Binder(Follower):
             self._assumed.setdefault(victim.key, victim)
             self._put(_evicted(victim))  # so that the pod waits for these victims, and picks no others
             evict = functools.partial(self._writes.evict, victim, pod)
-            self._outbox.add(Errand(victim, evict, functools.partial(self._undo, victim, pod)))
+            self._outbox.add(Errand(victim, evict, functools.partial(self._undo_eviction, victim, pod)))
 
-    def _undo(self, assumed: Pod, preemptor_or_itself: Pod, error: str | None) -> None:
-        """Go back to what the cluster says of a pod, unless it has been confirmed or has left since."""
-        latest = self._assumed.get(assumed.key)
-        if error and latest and latest.metadata.uid == assumed.metadata.uid:
-            self._blame(preemptor_or_itself, error)
-            self._put(self._assumed.pop(assumed.key))
+    def _undo_binding(self, pod: Pod, error: str) -> None:
+        if self._is_unconfirmed(pod):
+            self._blame(pod, error)
+            self._put(self._assumed.pop(pod.key))
+
+    def _undo_eviction(self, victim: Pod, preemptor: Pod, error: str | None) -> None:
+        if not error or not self._is_unconfirmed(victim):
+            return
+        self._blame(preemptor, error)
+        reported = self._assumed[victim.key]
+        if reported.spec.node_name:
+            self._put(self._assumed.pop(victim.key))
+        else:  # our binding of it is still under way, so it keeps its room
+            self._put(on_node(reported, self.scheduler.cluster.pods[victim.key].node))
+
+    def _is_unconfirmed(self, pod: Pod) -> bool:
+        """False once the cluster has shown what we assumed of the pod, or the pod has left."""
+        return pod.key in self._assumed and self._assumed[pod.key].metadata.uid == pod.metadata.uid
 
     def _blame(self, pod: Pod, error: str) -> None:
         if pending := self._pending.get(pod.key):
@@ -195,6 +210,7 @@ class Binder(Follower):
             self._assumed[pod.key] = pod
             return
         self._assumed.pop(pod.key, None)
+        self._volume_waits.pop(pod.key, None)
         if pod.spec.node_name or pod.finished:
             self._pending.pop(pod.key, None)
         elif known and known.spec.node_name:

@@ -28,12 +28,12 @@ class VolumeWait:
     node: str
     reservations: list[AnyObject]
     deadline: float
-    written: int = 0
+    writing: int = 0  # reservations that are still being written
     error: str | None = None  # of a write
 
     def is_over(self, cluster: Cluster) -> bool:
         """Raises InputError if the pod must be tried again."""
-        if self.written < len(self.reservations):
+        if self.writing:
             return False
         if self.error:
             raise InputError(self.error)

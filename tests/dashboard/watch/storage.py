@@ -4,7 +4,7 @@ import contextlib
 
 from scoring.objects.node import ZONE
 from tests.agreement.scenarios import storage
-from tests.support.objects import SELECTED_NODE, pod
+from tests.support.objects import BIND_COMPLETED, SELECTED_NODE, pod
 
 CLASSES = [
     storage.storage_class("cloud", late=True),
@@ -33,6 +33,12 @@ def provision(plane, name, zone):
     """As a CSI provisioner does. The volume controller then binds the claim."""
     reference = {"namespace": "default", "name": name, "uid": plane.get(claim(name))["metadata"]["uid"]}
     plane.create(volume(f"for-{name}", zone, "cloud", claimRef=reference) | {"status": None})
+
+
+def bind_claim(plane, name):
+    """As the volume controller does, with the volume from `provision`."""
+    bound = {"metadata": {"annotations": {BIND_COMPLETED: "yes"}}, "spec": {"volumeName": f"for-{name}"}}
+    plane.patch(claim(name), bound)
 
 
 def fail_to_provision(plane, name):

@@ -3,6 +3,7 @@
 import pytest
 
 from dashboard.watch.binding import election
+from dashboard.watch.binding.writes import Writes
 from scoring import Access
 from scoring.objects.node import ZONE
 from tests.dashboard.watch import storage
@@ -134,6 +135,36 @@ def test_a_preemptor_waits_until_its_victim_has_really_gone(plane):
         assert condition_of(victim, "DisruptionTarget")["reason"] == "PreemptionByScheduler"
         plane.delete(victim)
         assert binder.until(lambda: placements(plane)["high"]) == nominated
+
+
+@pytest.mark.usefixtures("_urgent")
+def test_a_pod_that_awaits_its_volume_keeps_its_room_if_it_cannot_be_evicted(plane, binder_kubeconfig):
+    """The shipped role may not delete pods."""
+    database = storage.consumer("db", "data", cpu="2", schedulerName="schedscope")
+    plane.load([node("n", cpu="2", labels={ZONE: "x"}), *storage.CLASSES, storage.claim("data"), database])
+    with Following(binder_kubeconfig, bind="schedscope", evict=True) as binder:
+        binder.until(lambda: storage.selected_node(plane, "data"))
+        plane.create(ours("high", cpu="2", priorityClassName="urgent"))
+        binder.until(lambda: any(cycle.outcome == "error" for cycle in binder.of("high")))
+        assert binder.cluster.pods["default/db"].node == "n"
+        storage.provision(plane, "data", "x")
+        storage.bind_claim(plane, "data")
+        binder.until(lambda: placements(plane)["db"])
+    assert placements(plane) == {"db": "n", "high": None}
+
+
+def test_pods_that_share_a_claim_reserve_it_once(plane, binder_kubeconfig, monkeypatch):
+    """Two writes would race, and undoing the second would bring back the first."""
+    written, reserve = [], Writes.reserve
+    monkeypatch.setattr(Writes, "reserve", lambda self, item: written.append(item.key) or reserve(self, item))
+    sharers = [storage.consumer(name, "data", schedulerName="schedscope") for name in "ab"]
+    plane.load([node("n", labels={ZONE: "x"}), *storage.CLASSES, storage.claim("data"), *sharers])
+    with Following(binder_kubeconfig, bind="schedscope") as binder:
+        binder.until(lambda: len(binder.cycles) >= 2 and storage.selected_node(plane, "data"))
+        storage.provision(plane, "data", "x")
+        storage.bind_claim(plane, "data")
+        binder.until(lambda: all(placements(plane).values()))
+    assert (written, [cycle.outcome for cycle in binder.cycles]) == (["default/data"], ["scheduled", "scheduled"])
 
 
 def test_a_rejected_binding_is_undone_and_retried(plane, binder_kubeconfig):
