@@ -39,6 +39,10 @@ class Change:
     unreadable: str = ""
     arrived: float = field(default_factory=time.monotonic)
 
+    def precedes(self, other: "Change") -> bool:
+        """Resource versions are numbers, so the shorter is the earlier."""
+        return (len(self.version), self.version) < (len(other.version), other.version)
+
 
 class _Line(msgspec.Struct):
     type: str

@@ -11,6 +11,7 @@ from scoring.objects.kinds import AnyObject
 from scoring.objects.pod import Pod
 from scoring.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from scoring.plugins.volumes.binding import is_bound
+from scoring.plugins.volumes.matching import is_reserved_for
 
 
 class LateClaims:
@@ -42,8 +43,9 @@ class LateClaims:
             return False
         if isinstance(item, PersistentVolume):
             known = self._cluster.all(PersistentVolume).get(item.key)
-            return known is not None and known.spec.claim_ref is None
-        return selected_node(item) is not None
+            return known is not None and known.spec.claim_ref is None and is_reserved_for(item, claim)
+        is_same_claim = item.metadata.uid == claim.metadata.uid  # and not a later one of that name
+        return is_same_claim and selected_node(item) is not None
 
     def is_cancellation(self, item: AnyObject) -> bool:
         """A provisioner that has failed takes the node's name off the claim."""

@@ -57,7 +57,14 @@ class Lookahead:
         return changes[-1].item if changes and isinstance(changes[-1].item, Pod) else None
 
     def to_reservations(self, pod: Pod, is_reservation: Callable[[AnyObject], bool]) -> list[Change]:
-        return [change for key in claims_of(pod) for change in _up_to(self._of_claim.get(key, []), is_reservation)]
+        """Each claim's changes up to its reservation. One that follows the pod's next refusal is a later decision's."""
+        to_decision = self.to_decision(pod)
+        found: list[Change] = []
+        for key in claims_of(pod):
+            changes = _up_to(self._of_claim.get(key, []), is_reservation)
+            if changes and (not to_decision or changes[-1].precedes(to_decision[-1])):
+                found += changes
+        return found
 
     def preemptor_of(self, victim: Pod) -> Pod | None:
         """None if its nomination has been applied already, or has not arrived."""

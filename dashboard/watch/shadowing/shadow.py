@@ -62,7 +62,7 @@ class Shadow(Follower):
         if self._claims.is_cancellation(item) and (consumer := self._consumer(item)):
             self._stop_assuming(consumer)
         pod = self._decided_pod(item)
-        if pod and not pod.spec.node_name and self._has_profile(pod):
+        if pod and awaits_a_node(pod, self.scheduler):
             self._order.note_decision(arrived)
             for key in [*self._order.ahead_of(pod), pod.key]:
                 yield from self._apply_decision(self.scheduler.cluster.pods[key].pod)
@@ -79,15 +79,17 @@ class Shadow(Follower):
     def _apply_decision(self, pod: Pod) -> Iterator[Record]:
         """Score the pod, and only then apply what the decision wrote, as far as that has arrived."""
         reservations = self._coming.to_reservations(pod, self._claims.is_reservation)
-        selected = next((node for each in reservations if each.item and (node := selected_node(each.item))), None)
+        selections = (selected_node(change.item) for change in reservations if change.item)
+        selected = next(filter(None, selections), None)
         decided = self._coming.decision(pod)
         is_bound = decided is not None and bool(decided.spec.node_name)
         if selected and not is_bound:
             yield self._assume(pod, selected)
         else:
             yield from filter(None, map(self._apply_change, self._coming.to_decision(pod)))
-        for change in reservations if selected or is_bound else ():
-            self._apply_change(change)
+        if selected or is_bound:
+            for change in reservations:
+                self._apply_change(change)
 
     def _assume(self, pod: Pod, node: str) -> Record:
         """Like the real scheduler, count the pod on its node while its volume is being made."""
@@ -101,14 +103,20 @@ class Shadow(Follower):
         if pod.key in self.progress.assumed:
             self._settle(on_node(pod, ""))
 
+    def _check_assumption(self, pod: Pod, arrived: float) -> None:
+        """If the pod is assumed, its new version may confirm that, which needs no further cycle, or refute it."""
+        assumed = self._known(pod)
+        if assumed is None or pod.key not in self.progress.assumed:
+            return
+        if pod.spec.node_name == assumed.spec.node_name:
+            self._time_binding(pod, arrived)
+            self.progress.assumed.remove(pod.key)
+        elif pod.finished or traces.is_decided_anew(pod, assumed):
+            self._stop_assuming(assumed)
+
     def _pod_changed(self, pod: Pod, arrived: float) -> Record | None:
+        self._check_assumption(pod, arrived)
         before, record = self._known(pod), None
-        if before and pod.key in self.progress.assumed:
-            if pod.spec.node_name == before.spec.node_name:
-                self._time_binding(pod, arrived)
-            elif pod.finished or traces.is_decided_anew(pod, before):
-                self._stop_assuming(before)
-                before = self._known(pod)
         if before and before.spec.node_name and not pod.spec.node_name:
             return None  # we are ahead of this change
         if before is None and not pod.spec.node_name:
@@ -137,6 +145,9 @@ class Shadow(Follower):
     def _pods_listed(self, pods: list[Pod]) -> Iterator[Record]:
         gap = self.progress.begin_gap("The pods had to be listed again.", self.scheduler.number)
         gap.relisted = True
+        for pod in pods:
+            self._check_assumption(pod, time.monotonic())
+        pods = [pod for pod in pods if pod.key not in self.progress.assumed]
         newly_bound = {pod.key: pod for pod in pods if self._was_bound_unseen(pod)}
         newly_pending = [pod for pod in pods if self._is_news(pod)]
         with_cycles = {*newly_bound, *(pod.key for pod in newly_pending)}

@@ -12,8 +12,8 @@ from tests.agreement.scheduler_log import FLAGS, SchedulerLog
 from tests.dashboard.watch import storage
 from tests.dashboard.watch.storage import claim, consumer, volume
 from tests.dashboard.watch.support import Following, bind, placements, real_scheduler
-from tests.support.objects import BIND_COMPLETED, SELECTED_NODE, node, pod
-from tests.support.processes import PATIENCE
+from tests.support.objects import SELECTED_NODE, node, pod
+from tests.support.processes import PATIENCE, wait_for
 
 NODES = [node(f"{zone}{cpu}", cpu=cpu, labels={ZONE: zone}) for zone, cpu in ("x4", "x8", "y5", "y7", "z6")]
 
@@ -27,6 +27,12 @@ def watch(plane, shadow_kubeconfig):
 
 def select(plane, name):
     plane.patch(claim("data"), {"metadata": {"annotations": {SELECTED_NODE: name}}})
+
+
+def list_pods_again(watch):
+    watch.follower._disconnect()
+    del watch.progress.positions["Pod"]
+    watch.until(lambda: "Pod" in watch.progress.positions)
 
 
 def test_the_scores_are_those_that_kube_scheduler_logged(plane, watch, monkeypatch):
@@ -73,6 +79,36 @@ def test_a_pod_gives_its_room_back_when_its_volume_cannot_be_made(plane, watch):
     ]
 
 
+def test_a_refusal_is_not_mistaken_for_the_reservation_that_follows_it(plane, watch):
+    """The shadow has fallen behind, and finds both at once."""
+    plane.create(consumer("db", "data", cpu="20"))
+    watch.until(lambda: watch.cluster.pods)
+    refused = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "too large"}
+    plane.call("PATCH", "/api/v1/namespaces/default/pods/db/status", {"status": {"conditions": [refused]}})
+    plane.create(node("added", cpu="32"))
+    select(plane, "added")
+    wait_for(lambda: watch.has_arrived("too large", 1) and watch.has_arrived("'added'", 2), "the changes")
+    watch.until(lambda: len(watch.cycles) == 2)
+    observed = [(cycle.observed.node, cycle.observed.agreement) for cycle in watch.cycles]
+    assert observed == [(None, "agrees"), ("added", "agrees")]
+
+
+def test_a_new_listing_leaves_a_pod_on_the_node_where_its_volume_is_being_made(plane, watch):
+    plane.create(consumer("db", "data"))
+    watch.until(lambda: watch.cluster.pods)
+    select(plane, "x8")
+    watch.until(lambda: watch.cycles)
+    list_pods_again(watch)
+    assert (watch.cluster.pods["default/db"].node, len(watch.cycles)) == ("x8", 1)
+
+    bind(plane, "db", "y7")
+    list_pods_again(watch)
+    assert [(cycle.observed.node, cycle.observed.approximate) for cycle in watch.cycles] == [
+        ("x8", False),
+        ("y7", True),
+    ]
+
+
 def test_a_restart_while_a_volume_is_being_made_does_not_double_the_cycle(plane, watch):
     plane.create(consumer("db", "data"))
     watch.until(lambda: watch.cluster.pods)
@@ -93,7 +129,7 @@ def test_a_reservation_that_may_be_for_either_of_two_pods_leaves_both_approximat
     watch.until(lambda: len(watch.cluster.pods) == 2)
     select(plane, "x8")
     storage.provision(plane, "data", "x")
-    plane.patch(claim("data"), {"metadata": {"annotations": {BIND_COMPLETED: "y"}}, "spec": {"volumeName": "for-data"}})
+    storage.bind_claim(plane, "data")
     claims, volumes = watch.cluster.all(PersistentVolumeClaim), watch.cluster.all(PersistentVolume)
     watch.until(lambda: volumes and claims["default/data"].spec.volume_name)
     plane.create(consumer("c", "data"))
