@@ -44,6 +44,7 @@ class Feed:
         self.is_current = False
         self.behind_since: float | None = None  # since when changes have been coming faster than they are applied
         self._newest_trusted = sys.maxsize
+        self._is_overflowing = False  # some arrivals, a listing perhaps, found no room in `held`
 
     def gather(self) -> None:
         """Add what has arrived to `held`."""
@@ -51,7 +52,9 @@ class Feed:
         is_behind = self._arrivals.full()
         self.behind_since = (self.behind_since or time.monotonic()) if is_behind else None
         earlier_pods = _newest_pod_change(self.held)
-        for _ in range(min(self._arrivals.qsize(), _MOST_HELD - len(self.held))):
+        arrived, room = self._arrivals.qsize(), _MOST_HELD - len(self.held)
+        self._is_overflowing = arrived > room
+        for _ in range(min(arrived, room)):
             self.held.append(self._arrivals.get())
         # While pods' changes lie unread, quieter kinds must not run ahead of them, and the latest are kept in sight.
         has_unread_pods = is_behind and _newest_pod_change(self.held) > earlier_pods
@@ -68,7 +71,8 @@ class Feed:
 
         due = sorted(filter(is_due, self.held), key=lambda arrival: arrival.order)
         self.held = [arrival for arrival in self.held if not is_due(arrival)]
-        self.is_current = not self.trouble and not any(isinstance(each.update, Listing) for each in self.held)
+        holds_listing = any(isinstance(arrival.update, Listing) for arrival in self.held)
+        self.is_current = not (self.trouble or holds_listing or self._is_overflowing)
         return due
 
     def close(self) -> None:

@@ -86,3 +86,10 @@ def test_a_backlog_stays_on_the_server_and_no_other_kind_overtakes_it(server, mo
             taken += changes.take(0)
     assert [arrival.order for arrival in taken] == list(range(2, 42))
     assert len(changes.held) == 11
+
+
+def test_the_copy_is_not_current_while_there_is_no_room_to_gather_a_listing(server, monkeypatch):
+    monkeypatch.setattr(feed, "_MOST_HELD", 0)
+    with closing(feed.Feed(Client(Target(str(server.kubeconfig))), {}, KINDS)) as changes:
+        wait_for(lambda: changes.gather() or not changes.trouble, "the listings")
+        assert (changes.take(0), changes.is_current) == ([], False)
