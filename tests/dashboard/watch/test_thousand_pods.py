@@ -39,8 +39,10 @@ def test_bound_pods_fill_the_nodes_exactly_though_the_worker_is_killed(plane, bi
     assert Counter(placed.values()) == {None: 10, **{f"n{index}": 50 for index in range(20)}}
     bindings = [event["involvedObject"]["name"] for event in plane.list("Event") if event["reason"] == "Scheduled"]
     assert len(bindings) == len(set(bindings))
-    last = {cycle["pod"].removeprefix("default/"): cycle["node"] for cycle in all_cycles(server, run["id"])}
-    assert last == placed
+    stored = server.api(f"/api/runs/{run['id']}")["cycles"]
+    cycles = all_cycles(server, run["id"])
+    assert [cycle["number"] for cycle in cycles[:stored]] == list(range(1, stored + 1))
+    assert {cycle["pod"].removeprefix("default/"): cycle["node"] for cycle in cycles} == placed
 
 
 def test_pods_created_at_once_get_one_cycle_each(shared_plane):
