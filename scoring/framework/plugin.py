@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, T
 
 import msgspec
 
-from scoring.arrays import HUNDRED, Indices, Ints, Mask
+from scoring.arrays import HUNDRED, Indices, Ints, Mask, highest_of
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.trial import Trial
@@ -130,5 +130,5 @@ AnyPlugin = Plugin[Any, Any]
 
 def share_of_highest(raw: Ints) -> Ints:
     """100 × raw // the highest; unchanged if none is above 0."""
-    highest = int(raw[raw.argmax()])  # a third of the time that `max` takes
+    highest = int(highest_of(raw))
     return raw * HUNDRED // highest if highest > 0 else raw

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scoring.arrays import Indices
+from scoring.arrays import Indices, highest_of
 from scoring.framework import extending
 from scoring.framework.attempt import Attempt
 from scoring.framework.filtering import fail_unprepared
@@ -21,7 +21,7 @@ def score_nodes(attempt: Attempt, results: NodeResults) -> None:
             raw = attempt.raw_scores[plugin.name] = plugin.score(attempt, state, feasible)
             scores[row] = plugin.normalize(state, raw)
     unsigned = scores.ravel().view(np.uint64)  # so that a negative score is too large
-    if plugins and unsigned[unsigned.argmax()] > MAX_SCORE:
+    if plugins and highest_of(unsigned) > MAX_SCORE:
         row, column = np.argwhere((scores < 0) | (scores > MAX_SCORE))[0]
         attempt.running = plugins[row].name
         raise ValueError(f"it gave {results.roster[feasible[column]]} {scores[row, column]}, which is outside 0 to 100")
@@ -36,7 +36,7 @@ def pick(attempt: Attempt, results: NodeResults, start: int) -> int:
     if len(feasible) == 1:
         return int(feasible[0])
     totals = results.totals()
-    best = (totals == totals[totals.argmax()]).nonzero()[0]
+    best = (totals == highest_of(totals)).nonzero()[0]
     if attempt.cluster.release.ties_follow_heap_order and not extending.randomize_ties(attempt):
         # Pre-order in a binary heap is the dictionary order of the 1-based positions, written in binary.
         positions = (best - feasible.searchsorted(start)) % len(feasible) + 1

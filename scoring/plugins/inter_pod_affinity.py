@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from scoring.arrays import Floats, Indices, Ints, Mask
+from scoring.arrays import Floats, Indices, Ints, Mask, highest_of, lowest_of
 from scoring.cluster.cluster import Cluster
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.selections import Selections
@@ -74,7 +74,7 @@ class InterPodAffinity(Plugin[Required, Floats]):
         pulls = []
         for term in preferred:
             counts = pods_in_domain(attempt, term.query, term.topology_key)
-            if counts[counts.argmax()]:
+            if highest_of(counts):
                 pulls.append(term.weight * counts.take(nodes))
         if (pull := residents.preferred.pull(identity, nodes)) is not None:
             pulls.append(pull)
@@ -87,7 +87,7 @@ class InterPodAffinity(Plugin[Required, Floats]):
 
     def normalize(self, state: Floats, raw: Ints) -> Ints:
         """int(100 × ((raw − lowest) / (highest − lowest))); all 0 if they are equal."""
-        lowest, highest = float(state.min()), float(state.max())
+        lowest, highest = lowest_of(state), highest_of(state)
         return (MAX_SCORE * ((state - lowest) / (highest - lowest or 1))).astype(np.int64)
 
     def may_help(self, cluster: Cluster, waiting: PodInfo, event: str, other: PodInfo) -> bool:

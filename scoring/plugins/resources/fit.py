@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from scoring.arrays import Indices, Ints
+from scoring.arrays import Indices, Ints, lowest_of
 from scoring.cluster.requests import Amounts
 from scoring.cluster.trial import Trial
 from scoring.config.values import check_name
@@ -45,7 +45,7 @@ class NodeResourcesFit(Plugin[Amounts, list[Load]]):
         usage = usage_in(attempt)
         for resource, request in state.items():
             free = usage.free(resource) - extra_use(trial, resource) if trial else usage.free(resource)
-            if free[free.argmin()] >= request:
+            if lowest_of(free) >= request:
                 continue
             short = free < request
             if resource == "pods":

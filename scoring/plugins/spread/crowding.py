@@ -1,12 +1,13 @@
 """ScheduleAnyway constraints."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from scoring.arrays import Floats, Indices, Ints, Mask
+from scoring.arrays import Floats, Indices, Ints, Mask, highest_of, lowest_of
 from scoring.cluster.shape import Spread
 from scoring.framework.attempt import Attempt
 from scoring.framework.plugin import MAX_SCORE
@@ -36,7 +37,7 @@ class Crowding(NamedTuple):
     def of(cls, attempt: Attempt, spreads: Sequence[Spread], nodes: Indices, *, needs_every_key: bool) -> "Crowding":
         columns = [attempt.nodes.column(spread.rule.topology_key) for spread in spreads]
         labelled = [column.present.take(nodes) for column in columns]
-        ranked = np.logical_and.reduce(labelled) if needs_every_key else np.ones(len(nodes), np.bool_)
+        ranked = functools.reduce(np.logical_and, labelled) if needs_every_key else np.ones(len(nodes), np.bool_)
         required_keys = tuple(spread.rule.topology_key for spread in spreads) if needs_every_key else ()
         penalties = []
         for spread, column, has_label in zip(spreads, columns, labelled, strict=True):
@@ -61,8 +62,8 @@ class Crowding(NamedTuple):
 
     def normalized(self, raw: Ints) -> Ints:
         """100 × (highest + lowest − raw) // highest, so that the least crowded node gets 100."""
-        highest = int(raw.max())
+        highest = int(highest_of(raw))
         if not highest:
             return MAX_SCORE * self.ranked.astype(np.int64)
-        lowest = int(raw[self.ranked].min())
+        lowest = int(lowest_of(raw[self.ranked]))
         return (highest + lowest - raw) * MAX_SCORE // highest * self.ranked

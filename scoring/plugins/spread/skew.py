@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoring.arrays import Floats, Mask
+from scoring.arrays import Floats, Mask, lowest_of
 from scoring.cluster.nodes import LabelColumn
 from scoring.cluster.pods import PodInfo
 from scoring.cluster.shape import Spread
@@ -36,7 +36,7 @@ class Skew(NamedTuple):
 
     @property
     def lowest(self) -> float:
-        return self.counts.take(self.topology.counted_domains).min() if self.has_enough_domains else 0
+        return lowest_of(self.counts.take(self.topology.counted_domains)) if self.has_enough_domains else 0
 
     def exceeded(self, trial: Trial | None) -> Mask:
         allowance, domains = self.spread.rule.max_skew - self.adds, self.column.domains
