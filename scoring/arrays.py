@@ -1,7 +1,5 @@
 """Names for the arrays that the engine passes around. Unless a docstring says otherwise, the axis is the nodes."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,12 +18,10 @@ ONE: Floats = np.array(1.0)
 HUNDRED_AS_FLOAT: Floats = np.array(100.0)
 
 
-def highest_of(values: NDArray[np.number[Any]]) -> float:
+def highest_of(values: Ints | Floats | NDArray[np.uint64]) -> float:
     """`values.max()` in a third of the time, on a few hundred nodes."""
-    highest: float = values.item(values.argmax())
-    return highest
+    return values.item(values.argmax())
 
 
-def lowest_of(values: NDArray[np.number[Any]]) -> float:
-    lowest: float = values.item(values.argmin())
-    return lowest
+def lowest_of(values: Ints | Floats) -> float:
+    return values.item(values.argmin())
