@@ -83,10 +83,14 @@ def reload(page):
     settle(page)
 
 
-def click_chart(chart, x, y):
-    """Plotly reports a click only on the point whose tooltip it is showing."""
-    chart.locator(".nsewdrag").hover(position={"x": x, "y": y}, force=True)
-    expect(chart.locator(".hoverlayer text").first).to_be_visible()
+def click_chart(chart, part, position=None):
+    """Plotly reports a click only on the point whose tooltip it is showing, and drawing anew hides that."""
+
+    def shows_tooltip():
+        chart.locator(part).first.hover(position=position, force=True)
+        return chart.locator(".hoverlayer text").count()
+
+    wait_for(shows_tooltip, "a tooltip", pause=0.2)
     chart.page.mouse.down()
     chart.page.mouse.up()
 

@@ -107,8 +107,9 @@ def test_with_sampling_at_a_tenth_every_stall_of_an_installed_plugin_is_blamed_o
     page.get_by_role("button", name="Reset the zoom").click()
     expect(basis).to_have_text(f"{sampled} sampled cycles")
 
-    click_chart(page.locator("#percentiles"), 1, 60)
-    expect(page).to_have_url(re.compile(r"/cycles\?from_number=1&to_number=\d+&sort=slowest"))
+    # Where the points fall depends on the clock, and one may stand for a single cycle.
+    click_chart(page.locator("#percentiles"), ".scatterlayer .point")
+    expect(page).to_have_url(re.compile(r"/cycles(\?from_number=\d+&to_number=\d+&sort=slowest|/\d+#timings)"))
 
 
 def test_the_demo_shows_a_spike_of_its_own_plugin_and_is_followed_live(serve, visit):
