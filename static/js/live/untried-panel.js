@@ -11,8 +11,8 @@ export function liveUntriedPanel() {
   let nextRefresh = 0;
 
   function draw() {
-    // A shadow doesn't count these pods, but one whose gates are lifted soon gets a cycle.
-    const counts = run.mode === "shadow" ? run.cycles : `${run.summary.gated} ${run.summary.other_schedulers}`;
+    // A shadow doesn't count these pods, so it lists them once. Asking after its cycles would replay them all again.
+    const counts = `${run.summary.gated} ${run.summary.other_schedulers}`;
     if (counts === shownCounts) return true;
     if (performance.now() < nextRefresh) return false;
     shownCounts = counts;
